@@ -1,0 +1,69 @@
+import { closeSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
+import { makeFolder, type Paths, statePaths } from "../platform/paths.ts";
+import { daemonCommands, PROXY_RUNTIME_ENV } from "../platform/self.ts";
+import { Failure, messageOf } from "../protocol/failure.ts";
+
+const START_DEADLINE_MS = 20_000;
+const POLL_MS = 10;
+/** After losing the lock, how long to give its holder to start listening, or to finish shutting down. */
+const RETRY_MS = 1000;
+const MAX_LOG_BYTES = 2 * 1024 * 1024;
+
+/** Returns once a daemon answers `probe`: ours, or that of a client that raced us to the lock. */
+export async function startDaemon(probe: () => Promise<number | undefined>): Promise<void> {
+  const paths = statePaths();
+  const logStart = prepareLog(paths);
+  const deadline = Date.now() + START_DEADLINE_MS;
+  let child = spawnDaemon(paths);
+  let retryAt = Infinity;
+  while (!(await probe())) {
+    if (child.exitCode || child.signalCode || Date.now() > deadline) {
+      const said = readFileSync(paths.daemonLog).subarray(logStart).toString().trim().slice(-1000);
+      throw new Failure(`The agnt daemon did not start. ${said || "Run agnt daemon start to see why."}`);
+    }
+    if (child.exitCode === 0) retryAt = Math.min(retryAt, Date.now() + RETRY_MS);
+    if (Date.now() > retryAt) [child, retryAt] = [spawnDaemon(paths), Infinity];
+    await Bun.sleep(POLL_MS);
+  }
+}
+
+/** Gives the offset at which this start's lines will begin. */
+function prepareLog({ logs, daemonLog }: Paths): number {
+  makeFolder(logs);
+  const size = statSync(daemonLog, { throwIfNoEntry: false })?.size ?? 0;
+  if (size <= MAX_LOG_BYTES) return size;
+  try {
+    renameSync(daemonLog, `${daemonLog}.1`);
+  } catch {
+    // Another client that is starting the daemon has just moved it.
+  }
+  return 0;
+}
+
+function spawnDaemon(paths: Paths): Bun.Subprocess {
+  const { BUN_FEATURE_FLAG_NO_ORPHANS: _, BUN_OPTIONS: __, ...env } = Bun.env;
+  const log = openSync(paths.daemonLog, "a", 0o600);
+  let refusal: unknown;
+  try {
+    for (const command of daemonCommands()) {
+      try {
+        const child = Bun.spawn([...command, "daemon", "start", "--auto"], {
+          cwd: paths.home,
+          env: { ...env, ...PROXY_RUNTIME_ENV, AGNT_HOME: paths.home, AGNT_SOCKET: paths.socket },
+          detached: true,
+          stdio: ["ignore", "ignore", log],
+        });
+        child.unref();
+        return child;
+      } catch (error) {
+        refusal = error;
+      }
+    }
+  } finally {
+    closeSync(log);
+  }
+  throw new Failure(
+    `Cannot start the agnt daemon (${messageOf(refusal)}). ` +
+      "Run agnt daemon start in another terminal, or use agnt mcp --legacy.",
+  );
+}

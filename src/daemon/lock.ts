@@ -1,0 +1,28 @@
+import { Database } from "bun:sqlite";
+import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
+
+// Held for the life of the process: a collected handle would let the lock go.
+const held: Database[] = [];
+
+/**
+ * Takes the lock, unless another process has it. It is SQLite's file lock, which works the same on every
+ * platform and is released by the kernel however its holder dies.
+ */
+export function tryLock(path: string): boolean {
+  let file: Database | undefined;
+  try {
+    file = new Database(path);
+    // Two that try at the same instant can both be turned away, unless they wait for a moment.
+    file.run("PRAGMA busy_timeout = 100");
+    file.run("PRAGMA journal_mode = OFF");
+    file.run("BEGIN EXCLUSIVE");
+    held.push(file);
+    return true;
+  } catch (error) {
+    file?.close();
+    if (codeOf(error)?.startsWith("SQLITE_BUSY")) return false;
+    throw new Failure(
+      `Cannot lock ${path} (${messageOf(error)}). Remove that file, or check its folder's rights.`,
+    );
+  }
+}

@@ -1,0 +1,2 @@
+/** Called once a document, in the user's top-level tabs. */
+export function mount(): void {}

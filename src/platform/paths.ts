@@ -1,0 +1,76 @@
+import { chmodSync, lstatSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { Failure, messageOf } from "../protocol/failure.ts";
+
+/** A socket's whole path must fit in 104 bytes on macOS, with room for the longest name that we put there. */
+const MAX_RUN_FOLDER_BYTES = 72;
+
+export interface Paths {
+  /** The state folder. */
+  home: string;
+  /** A short, private folder for sockets. */
+  run: string;
+  socket: string;
+  lock: string;
+  database: string;
+  logs: string;
+  daemonLog: string;
+  /** Screenshots, and replies too large to send. The oldest are removed. */
+  captures: string;
+}
+
+export function shortHash(text: string): string {
+  return Bun.hash.xxHash64(text).toString(16).padStart(16, "0").slice(0, 12);
+}
+
+/** MCP clients filter the environment, so nothing but `AGNT_HOME` and `AGNT_SOCKET` may move these. */
+export function statePaths(env: Record<string, string | undefined> = Bun.env): Paths {
+  const home = resolve(env.AGNT_HOME?.replace(/^~(?=$|[\\/])/, homedir()) || join(homedir(), ".agnt"));
+  const near = join(home, "run");
+  const fits = Buffer.byteLength(near) <= MAX_RUN_FOLDER_BYTES;
+  const run = fits ? near : `/tmp/agnt-${process.getuid?.()}-${shortHash(home)}`;
+  const usual = join(run, "daemon.sock");
+  const socket = env.AGNT_SOCKET ? resolve(env.AGNT_SOCKET) : usual;
+  // A daemon on another socket may run beside the usual one, so it keeps its own records.
+  const own = socket === usual ? home : join(home, "instances", shortHash(socket));
+  return {
+    home,
+    run,
+    socket,
+    lock: socket === usual ? join(near, "daemon.lock") : `${socket}.lock`,
+    database: join(own, "state.db"),
+    logs: join(own, "logs"),
+    daemonLog: join(own, "logs", "daemon.log"),
+    captures: join(home, "captures"),
+  };
+}
+
+/** A file name that stands for any text (an id, a project's path) and cannot lead out of its folder. */
+export function fileNameFor(text: string): string {
+  const readable = basename(text).replace(/[^\w-]+/g, "_");
+  return `${readable.slice(0, 40)}-${shortHash(text)}`;
+}
+
+export function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new Failure(
+      `Cannot create ${path} (${messageOf(error)}). Set AGNT_HOME to a folder you can write to.`,
+    );
+  }
+}
+
+/** Creates a folder that only this user can enter, and refuses one that someone else prepared. */
+export function makePrivateFolder(path: string): void {
+  makeFolder(path);
+  if (!process.getuid) return;
+  const stats = lstatSync(path);
+  if (!stats.isDirectory() || stats.uid !== process.getuid()) {
+    throw new Failure(
+      `${path} is not a folder of yours, so it cannot hold agnt's socket. Remove it and retry.`,
+    );
+  }
+  if (stats.mode & 0o077) chmodSync(path, 0o700);
+}

@@ -1,0 +1,11 @@
+import { z } from "zod";
+import { defineTool } from "../tool.ts";
+
+export const currentpageTool = defineTool({
+  name: "currentpage",
+  description: "Not built yet.",
+  summary: "Not built yet",
+  effect: "read-only",
+  input: z.object({}),
+  output: z.object({}),
+});

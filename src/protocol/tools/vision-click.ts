@@ -1,0 +1,11 @@
+import { z } from "zod";
+import { defineTool } from "../tool.ts";
+
+export const visionClickTool = defineTool({
+  name: "vision_click",
+  description: "Not built yet.",
+  summary: "Not built yet",
+  effect: "read-only",
+  input: z.object({}),
+  output: z.object({}),
+});

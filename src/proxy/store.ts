@@ -1,0 +1,1 @@
+export const PROXY_TABLES_V1 = "CREATE TABLE proxies (id TEXT);";

@@ -1,0 +1,47 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Browser } from "puppeteer-core";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+
+/** Names under `.test` lead to this machine, and every other outside name leads nowhere. */
+const OFFLINE = [
+  "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.*",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--disable-quic",
+  "--no-proxy-server",
+];
+
+export function findChromium(): string | undefined {
+  const candidates = [Bun.env.AGNT_CHROME, ...NAMES.map((name) => Bun.which(name)), MAC_CHROME];
+  return candidates.find((path) => path && existsSync(path)) ?? undefined;
+}
+
+function chromium(): string {
+  const path = findChromium();
+  if (!path) throw new Error("These tests need Chromium. Install it, or set AGNT_CHROME to Chrome's path.");
+  return path;
+}
+
+/** Writes a launcher for `AGNT_CHROME` that keeps the managed browser's traffic on this machine. */
+export function offlineChromium(folder: string): string {
+  const path = join(folder, "chromium");
+  const command = [chromium(), ...OFFLINE].map((word) => `'${word}'`).join(" ");
+  writeFileSync(path, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+  return path;
+}
+
+/** A browser that plays the user's own. */
+export async function launchChromium(args: string[] = []): Promise<Browser> {
+  const { launch } = await import("puppeteer-core");
+  const asRoot = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
+  return launch({
+    executablePath: chromium(),
+    pipe: true,
+    acceptInsecureCerts: true,
+    args: [...OFFLINE, ...asRoot, ...args],
+  });
+}
