@@ -1,16 +1,165 @@
 import type { Database } from "bun:sqlite";
-import type { Paths } from "../platform/paths.ts";
-import type { ShutdownMode } from "../platform/shutdown.ts";
+import { join } from "node:path";
+import { logDebug } from "../platform/log.ts";
+import { fileNameFor, type Paths } from "../platform/paths.ts";
+import { ProcessTree } from "../platform/process-tree.ts";
+import { Reaper } from "../platform/reaper.ts";
+import { GRACE_MS, type ShutdownMode } from "../platform/shutdown.ts";
+import { Failure, messageOf, unknownId } from "../protocol/failure.ts";
 import type { Timeline } from "../timeline/timeline.ts";
+import { locate } from "./command.ts";
+import { checkHealth, HEALTH_EVERY_MS } from "./health.ts";
+import { removeLog } from "./log-file.ts";
+import { ManagedProcess } from "./process.ts";
+import type { ProcessRecord, ProcessSpec } from "./record.ts";
+import { ProcessStore } from "./store.ts";
+import { compileRules } from "./watch.ts";
 
+const MAX_ACTIVE = 200;
+/** Past this, the oldest finished process is forgotten, with its log. */
+const MAX_FINISHED = 100;
+
+type Environment = Record<string, string>;
+
+/** Every project's processes. */
 export class ProcessManager {
-  constructor(readonly parts: { paths: Paths; database: Database; timeline: Timeline }) {}
-  ids(_project: string): string[] {
-    return [];
+  readonly #processes = new Map<string, ManagedProcess>();
+  readonly #environments = new WeakMap<ManagedProcess, Environment>();
+  readonly #reaper = new Reaper();
+  readonly #store: ProcessStore;
+  readonly #totals = { total_started: 0, total_failed: 0 };
+  readonly #health = setInterval(() => {
+    checkHealth(this.list()).catch((error) => logDebug(`No health check: ${messageOf(error)}`));
+  }, HEALTH_EVERY_MS).unref();
+  #unnamed = 0;
+  #closing = false;
+
+  constructor(private readonly parts: { paths: Paths; database: Database; timeline: Timeline }) {
+    this.#store = new ProcessStore(parts.database);
+    for (const record of this.#store.all()) this.#restore(record);
   }
+
+  /** Oldest first; without a project, those of all. */
+  list(project?: string): ManagedProcess[] {
+    return [...this.#processes.values()].filter(
+      ({ spec }) => project === undefined || spec.project === project,
+    );
+  }
+
+  ids(project: string): string[] {
+    return this.list(project).map(({ id }) => id);
+  }
+
+  get(project: string, id: string): ManagedProcess | undefined {
+    return this.#processes.get(keyOf(project, id));
+  }
+
+  find(project: string, id: string): ManagedProcess {
+    const process = this.get(project, id);
+    if (process) return process;
+    throw unknownId("process", id, this.ids(project), "Start one with run (agnt proc run).");
+  }
+
+  freshId(project: string): string {
+    while (this.get(project, `proc-${++this.#unnamed}`));
+    return `proc-${this.#unnamed}`;
+  }
+
+  /** `env` is the caller's environment. A finished process of the same id is replaced. */
+  async start(spec: ProcessSpec, env: Environment): Promise<ManagedProcess> {
+    this.#checkRoomFor(spec);
+    // Python holds back what it prints to a pipe, its URL too.
+    const runnable = await locate(spec.command, spec.cwd, { PYTHONUNBUFFERED: "1", ...env, ...spec.env });
+    const rules = await compileRules(spec);
+    // Another call may have taken the id meanwhile.
+    this.#checkRoomFor(spec);
+    const process = this.#add({ spec, state: "pending", startedAt: Date.now() });
+    this.#environments.set(process, env);
+    this.#totals.total_started++;
+    this.#forgetOldest();
+    process.launch({ ...runnable, rules });
+    return process;
+  }
+
+  /** It keeps its environment; `env` is for a process of an earlier daemon, whose own was not saved. */
+  async restart(process: ManagedProcess, graceMs: number, env: Environment): Promise<ManagedProcess> {
+    await process.stop(graceMs, "was restarted");
+    return this.start({ ...process.spec, foreground: false }, this.#environments.get(process) ?? env);
+  }
+
   stats(): { active: number; total_started: number; total_failed: number } {
-    return { active: 0, total_started: 0, total_failed: 0 };
+    return { active: this.list().filter(({ active }) => active).length, ...this.#totals };
   }
-  async stopAll(_mode: ShutdownMode): Promise<void> {}
-  async shutdown(_mode: ShutdownMode): Promise<void> {}
+
+  async stopAll(mode: ShutdownMode, reason?: string): Promise<void> {
+    const graceMs = mode === "graceful" ? GRACE_MS : 0;
+    await Promise.all(this.list().map((process) => process.stop(graceMs, reason)));
+  }
+
+  async shutdown(mode: ShutdownMode): Promise<void> {
+    this.#closing = true;
+    clearInterval(this.#health);
+    await this.stopAll(mode, "was stopped when the daemon shut down");
+    // What forked away from a process that has since been replaced or forgotten.
+    if (this.#totals.total_started > 0)
+      await new ProcessTree([], this.#reaper.tag).end(mode === "graceful" ? 1000 : 0);
+    this.#reaper.dismiss();
+  }
+
+  #checkRoomFor({ project, id }: ProcessSpec): void {
+    if (this.#closing)
+      throw new Failure("agnt is shutting down, so nothing new starts. Call again in a moment.");
+    const taken = this.get(project, id);
+    if (taken?.active) {
+      const at = taken.urls[0] ? ` at ${taken.urls[0]}` : "";
+      throw new Failure(
+        `${JSON.stringify(id)} is already ${taken.state}${at}. Use it, restart it with proc restart, or give another id.`,
+      );
+    }
+    if (this.stats().active >= MAX_ACTIVE) {
+      throw new Failure(`${MAX_ACTIVE} processes are running, which is the limit. Stop some with proc stop.`);
+    }
+  }
+
+  /** Its pid is only shown, never signalled: the reaper has ended it, and the number may be a stranger's now. */
+  #restore(record: ProcessRecord): void {
+    const process = this.#add(record);
+    if (!process.active) return;
+    const reason = "was stopped because the daemon died; proc restart starts it again";
+    Object.assign(record, { state: "stopped", reason, endedAt: Date.now() });
+    this.#store.save(record);
+  }
+
+  #add(record: ProcessRecord): ManagedProcess {
+    const { project, id } = record.spec;
+    const { paths, database, timeline } = this.parts;
+    // Legacy mode runs beside the daemon, and must not take its logs.
+    const folder = join(paths.logs, database.filename === ":memory:" ? "legacy" : "", fileNameFor(project));
+    const process = new ManagedProcess(record, {
+      reaper: this.#reaper,
+      events: timeline.open({ project, kind: "process", id }),
+      logPath: join(folder, `${fileNameFor(id)}.log`),
+      changed: ({ state }) => {
+        if (state === "failed") this.#totals.total_failed++;
+        this.#store.save(record);
+      },
+    });
+    this.#processes.delete(keyOf(project, id));
+    this.#processes.set(keyOf(project, id), process);
+    return process;
+  }
+
+  #forgetOldest(): void {
+    const finished = this.list().filter(({ active }) => !active);
+    for (const { spec, parts } of finished.slice(0, -MAX_FINISHED)) {
+      this.#processes.delete(keyOf(spec.project, spec.id));
+      this.#store.remove(spec.project, spec.id);
+      this.parts.timeline.discard(parts.events.source);
+      removeLog(parts.logPath);
+    }
+  }
+}
+
+function keyOf(project: string, id: string): string {
+  return `${project}\0${id}`;
 }

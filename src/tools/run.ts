@@ -1,7 +1,86 @@
-import { Failure } from "../protocol/failure.ts";
+import { resolve } from "node:path";
+import { GRACE_MS } from "../platform/shutdown.ts";
+import { commandFrom, displayCommand } from "../process/command.ts";
+import type { ManagedProcess } from "../process/process.ts";
+import type { ProcessSpec } from "../process/record.ts";
+import { fitLines } from "../process/select-lines.ts";
+import { runtimeOf } from "../process/status.ts";
+import { waitFor } from "../process/wait.ts";
+import { detectedScript } from "../project/scripts.ts";
+import { UsageFailure } from "../protocol/failure.ts";
+import { clip } from "../protocol/text.ts";
+import { MAX_TIMER_MS } from "../protocol/time.ts";
+import type { InputOf, OutputOf } from "../protocol/tool.ts";
 import type { runTool } from "../protocol/tools/run.ts";
-import type { Handler } from "./tool.ts";
+import { childEnvironment, endOf, settle } from "./process-start.ts";
+import type { Handler, ToolContext } from "./tool.ts";
 
-export const handle: Handler<typeof runTool> = () => {
-  throw new Failure("run is not built yet.");
+type Input = InputOf<typeof runTool>;
+type Output = OutputOf<typeof runTool>;
+
+export const handle: Handler<typeof runTool> = async (input, context) => {
+  const spec = specFor(input, context);
+  const process = await context.services.processes.start(spec, childEnvironment(context));
+  const command = clip(displayCommand(spec.command), 1000);
+  const outcome = spec.foreground ? await finish(process, input, context) : await settle(process, context);
+  return { data: { process_id: spec.id, pid: process.record.pid, command, ...outcome } };
 };
+
+function specFor(input: Input, context: ToolContext): ProcessSpec {
+  const { script_name, command, args, path } = input;
+  if (script_name && (command || input.raw)) {
+    throw new UsageFailure("run takes either script_name, or raw: true with command. Leave one out.");
+  }
+  const { project, caller, services } = context;
+  const cwd = path ? resolve(caller.cwd, path) : project;
+  const chosen = script_name
+    ? detectedScript(cwd, script_name, args)
+    : command && commandFrom(command, args, cwd);
+  if (!chosen)
+    throw new UsageFailure("run needs script_name (detect lists them), or raw: true with command.");
+  return {
+    project,
+    id: input.id ?? script_name ?? services.processes.freshId(project),
+    command: chosen,
+    cwd,
+    env: Object.fromEntries(input.env.map((pair) => pair.split(/=(.*)/s, 2))),
+    labels: input.labels,
+    foreground: input.mode !== "background",
+    timeoutMs: input.timeout,
+    autoRestart: input.auto_restart,
+  };
+}
+
+async function finish(
+  process: ManagedProcess,
+  { mode, timeout }: Input,
+  { patienceMs, signal, textBytes }: ToolContext,
+): Promise<Omit<Output, "process_id" | "command">> {
+  // With a timeout the process is stopped in time, and its end is worth the wait.
+  await waitFor(process, () => !process.active, timeout ? MAX_TIMER_MS : patienceMs(), signal);
+  if (signal.aborted) await process.stop(GRACE_MS, "was stopped because its caller cancelled");
+  const goesOn = `It is still running. Wait for it with proc {action:"wait", process_id:${JSON.stringify(process.id)}}.`;
+  const outcome = process.active
+    ? { state: process.state, runtime: runtimeOf(process), message: goesOn }
+    : endOf(process);
+  if (mode !== "foreground-raw") return outcome;
+
+  const room = (textBytes - Buffer.byteLength(JSON.stringify(outcome)) - 2000) / 2;
+  const [stdout, stderr] = [lastOutput(process, "stdout", room), lastOutput(process, "stderr", room)];
+  const cut = stdout.cut + stderr.cut;
+  const whole = { ...outcome, stdout: stdout.text, stderr: stderr.text };
+  if (!stdout.truncated && !stderr.truncated) return whole;
+  const rest = `Earlier output is cut${cut > 0 ? ` (${cut} lines or more)` : ""}: use proc output, or read ${process.parts.logPath}.`;
+  return { ...whole, truncated: true, message: [outcome.message, rest].join(" ").trim() };
+}
+
+function lastOutput(
+  process: ManagedProcess,
+  stream: "stdout" | "stderr",
+  bytes: number,
+): { text: string; cut: number; truncated: boolean } {
+  const { lines, truncated } = process.read(stream);
+  const shown = fitLines(lines, Math.max(bytes, 300), "last");
+  const cut = lines.length - shown.length;
+  return { text: shown.join("\n"), cut, truncated: truncated || cut > 0 || shown[0] !== lines[0] };
+}

@@ -1,6 +1,58 @@
-import type { Command } from "commander";
-import { toolCommand } from "../tool-command.ts";
+import { Command } from "commander";
+import type { OutputOf } from "../../protocol/tool.ts";
+import type { runTool } from "../../protocol/tools/run.ts";
+import { type Arguments, call, show } from "../call.ts";
+import { formatTable } from "../fields.ts";
+import { print, tell } from "../output.ts";
+import { plainToolCommand, toolCommand } from "../tool-command.ts";
 
 export function command(): Command {
-  return toolCommand("proc");
+  return toolCommand("proc", {
+    list: { run: list },
+    wait: {
+      async run(args, { json }): Promise<void> {
+        const result = await call("proc", args);
+        await show(result, json === true);
+        const { state, match } = result.data;
+        if (match === undefined && (args.grep || state !== "stopped")) process.exitCode = 1;
+      },
+    },
+  })
+    .addCommand(plainToolCommand("run", "run", { run }))
+    .addCommand(reapCommand(), { hidden: true });
+}
+
+async function run(args: Arguments, { json }: Arguments): Promise<void> {
+  // In `agnt proc run --raw -- make test` the first word is the command, not a script.
+  if (args.script_name && (args.raw || args.command)) {
+    const words = [args.command ?? [], args.script_name, args.args ?? []].flat();
+    Object.assign(args, { script_name: undefined, command: words[0], args: words.slice(1) });
+  }
+  const result = await call<OutputOf<typeof runTool>>("run", args);
+  const { state, stdout, stderr, message } = result.data;
+  if (json || stdout === undefined) await show(result, json === true);
+  else {
+    if (stdout) await print(stdout);
+    for (const text of [stderr, message]) if (text) tell(text);
+  }
+  if (state === "failed") process.exitCode = 1;
+}
+
+async function list(args: Arguments, { json }: Arguments): Promise<void> {
+  const result = await call<{ processes: Arguments[] }>("proc", args);
+  const rows = result.data.processes.map(({ id, summary, runtime, command, labels, project_path }) => ({
+    ...{ id, status: summary, runtime, command, labels },
+    project: args.global ? project_path : undefined,
+  }));
+  if (json) return show(result, true);
+  await print(rows.length > 0 ? formatTable(rows) : "No processes. Start one with agnt up or agnt proc run.");
+  if (result.notice) tell(result.notice, "yellow");
+}
+
+/** Run by the watcher that a daemon leaves behind, once that daemon has been killed. */
+function reapCommand(): Command {
+  return new Command("reap").arguments("<tag> [groups...]").action(async (tag: string, groups: string[]) => {
+    const { reap } = await import("../../platform/reaper.ts");
+    await reap(tag, groups.map(Number));
+  });
 }

@@ -1,0 +1,102 @@
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { TAG_VARIABLE } from "./process-table.ts";
+import { ProcessTree } from "./process-tree.ts";
+import type { Reaper } from "./reaper.ts";
+
+export interface ChildOptions {
+  argv: readonly string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** `idle` stays open and silent, since many watchers quit when their input ends. */
+  stdin: "idle" | "closed";
+}
+
+export interface Exit {
+  /** 128 + n after signal n, as shells report it. */
+  code: number;
+  signal?: string;
+}
+
+/** A child in a process group of its own. */
+export interface Child {
+  pid: number;
+  stdout: AsyncIterable<Uint8Array>;
+  stderr: AsyncIterable<Uint8Array>;
+  exited: Promise<Exit>;
+  /** Ends what the child left in its group. What forked away on purpose, like a database, runs on. */
+  endGroup(graceMs: number): Promise<void>;
+  /** Ends the child and all that it started. False when something survived. */
+  endTree(graceMs: number): Promise<boolean>;
+}
+
+interface Pipe {
+  read: number;
+  write: number;
+}
+
+let spawned = 0;
+
+export function spawnChild({ argv, cwd, env, stdin }: ChildOptions, reaper: Reaper): Child {
+  const tag = `${reaper.tag}.${++spawned}.`;
+  const pipes = realPipes();
+  reaper.arm();
+  let child: Bun.Subprocess;
+  try {
+    child = Bun.spawn([...argv], {
+      cwd,
+      env: { ...env, [TAG_VARIABLE]: tag },
+      detached: true,
+      stdio: [stdin === "idle" ? "pipe" : "ignore", pipes[0]?.write ?? "pipe", pipes[1]?.write ?? "pipe"],
+    });
+  } catch (error) {
+    for (const { read } of pipes) closeSync(read);
+    throw error;
+  } finally {
+    for (const { write } of pipes) closeSync(write);
+  }
+  const { pid } = child;
+  reaper.watch(pid);
+  let tree = new ProcessTree([pid], tag);
+  return {
+    pid,
+    stdout: pipes[0] ? readPipe(pipes[0]) : (child.stdout as ReadableStream<Uint8Array>),
+    stderr: pipes[1] ? readPipe(pipes[1]) : (child.stderr as ReadableStream<Uint8Array>),
+    exited: child.exited.then((code) => ({ code, signal: child.signalCode?.toString() })),
+    async endGroup(graceMs): Promise<void> {
+      await new ProcessTree([pid]).end(graceMs);
+      // From here on the number may be a stranger's.
+      tree = new ProcessTree([], tag);
+      reaper.forget(pid);
+    },
+    endTree: (graceMs) => tree.end(graceMs),
+  };
+}
+
+/** Bun hands a child sockets, on which Linux refuses `echo > /dev/stdout`. Gives none where they will do. */
+function realPipes(): Pipe[] {
+  if (process.platform !== "linux") return [];
+  let folder: string | undefined;
+  try {
+    folder = mkdtempSync(join(tmpdir(), "agnt-pipes-"));
+    const paths = [join(folder, "stdout"), join(folder, "stderr")];
+    Bun.spawnSync(["mkfifo", ...paths], { env: { PATH: `/usr/bin:/bin:${Bun.env.PATH}` } });
+    return paths.map((path) => ({
+      read: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
+      write: openSync(path, constants.O_WRONLY),
+    }));
+  } catch {
+    return [];
+  } finally {
+    if (folder) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function* readPipe({ read }: Pipe): AsyncIterable<Uint8Array> {
+  try {
+    yield* Bun.file(read).stream();
+  } finally {
+    closeSync(read);
+  }
+}

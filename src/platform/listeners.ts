@@ -1,0 +1,57 @@
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { Failure } from "../protocol/failure.ts";
+
+/** A listening TCP socket. Finding these takes no connection, which a server might log as an error. */
+export interface Listener {
+  port: number;
+  /** Whether this user owns it. */
+  mine: boolean;
+  /** The processes that hold it, as far as this user may see them. */
+  pids(): number[];
+}
+
+export function listeners(): Promise<Listener[]> {
+  return existsSync("/proc/net/tcp") ? listenersFromProc() : listenersFromLsof();
+}
+
+export async function listenersFromProc(): Promise<Listener[]> {
+  const tables = ["tcp", "tcp6"].map((name) => readFile(`/proc/net/${name}`, "latin1").catch(() => ""));
+  const rows = (await Promise.all(tables))
+    .join("")
+    .matchAll(/:(\w{4}) \w+:0000 0A \S+ \S+ \S+ +(\d+) +\d+ (\d+)/g);
+  return [...rows].map(([, port = "", owner, inode]) => ({
+    port: Number.parseInt(port, 16),
+    mine: Number(owner) === process.getuid?.(),
+    pids: () => holdersOf(`socket:[${inode}]`),
+  }));
+}
+
+function holdersOf(socket: string): number[] {
+  const holds = (pid: string): boolean =>
+    unlessGone(() => readdirSync(`/proc/${pid}/fd`))?.some(
+      (fd) => unlessGone(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) === socket,
+    ) ?? false;
+  return readdirSync("/proc")
+    .filter((name) => /^\d/.test(name) && holds(name))
+    .map(Number);
+}
+
+function unlessGone<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export async function listenersFromLsof(): Promise<Listener[]> {
+  const lsof = Bun.which("lsof", { PATH: `/usr/sbin:/usr/bin:${Bun.env.PATH}` });
+  if (!lsof) throw new Failure("Finding who listens on a port needs lsof. Install it.");
+  const child = Bun.spawn([lsof, "-nP", "-iTCP", "-sTCP:LISTEN", "-Fpun"], { stderr: "ignore" });
+  return (await child.stdout.text()).split(/^p/m).flatMap((record) => {
+    const mine = Number(/^u(\d+)$/m.exec(record)?.[1]) === process.getuid?.();
+    const pids = (): number[] => [Number.parseInt(record, 10)];
+    return [...record.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => ({ port: Number(port), mine, pids }));
+  });
+}

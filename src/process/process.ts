@@ -1,0 +1,160 @@
+import type { Exit } from "../platform/child.ts";
+import type { Reaper } from "../platform/reaper.ts";
+import { GRACE_MS } from "../platform/shutdown.ts";
+import { messageOf } from "../protocol/failure.ts";
+import { formatDuration } from "../protocol/time.ts";
+import type { ProcessState } from "../protocol/tools/proc.ts";
+import type { EventLog } from "../timeline/event-log.ts";
+import type { Runnable } from "./command.ts";
+import { type Kept, Output, readLog, type Stream } from "./output.ts";
+import type { ProcessRecord, ProcessSpec } from "./record.ts";
+import { Run } from "./run.ts";
+import { OutputWatch, type WatchRules } from "./watch.ts";
+
+const RESTARTS_PER_MINUTE = 5;
+const RESTART_DELAY_MS = 250;
+
+export interface ProcessParts {
+  reaper: Reaper;
+  events: EventLog;
+  logPath: string;
+  /** Told of each change of state. */
+  changed(process: ManagedProcess): void;
+}
+
+export interface Launch extends Runnable {
+  rules: WatchRules;
+}
+
+/** A process through its states, from `pending` to `stopped` or `failed`, and through automatic restarts. */
+export class ManagedProcess {
+  /** The port that it announced, and no longer listens on. */
+  lostPort?: number;
+  #output?: Output;
+  #run?: Run;
+  #timer?: Timer;
+  #restarts: number[] = [];
+  #stop?: { reason: string; state: "stopped" | "failed" };
+  readonly #listeners = new Set<(line?: string) => void>();
+
+  constructor(
+    readonly record: ProcessRecord,
+    readonly parts: ProcessParts,
+  ) {}
+
+  get spec(): ProcessSpec {
+    return this.record.spec;
+  }
+
+  get id(): string {
+    return this.spec.id;
+  }
+
+  get state(): ProcessState {
+    return this.record.state;
+  }
+
+  get active(): boolean {
+    return this.state !== "stopped" && this.state !== "failed";
+  }
+
+  get urls(): string[] {
+    return this.state === "running" ? (this.#run?.watch.urls ?? []) : [];
+  }
+
+  /** Absent for a process that an earlier daemon ran. */
+  get output(): Output | undefined {
+    return this.#output;
+  }
+
+  read(stream: Stream | "combined" = "combined"): Kept {
+    return this.#output?.read(stream) ?? readLog(this.parts.logPath);
+  }
+
+  /** The listener gets each line of output, and no line for a change of state. Returns its undo. */
+  subscribe(listener: (line?: string) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  launch(launch: Launch): void {
+    const { spec, parts } = this;
+    this.#output ??= new Output(parts.logPath);
+    const watch = new OutputWatch(launch.rules, spec.cwd, parts.events, (line) => this.#notify(line));
+    this.#set({ state: "starting", startedAt: Date.now(), pid: undefined, exitCode: undefined });
+    try {
+      this.#run = new Run(spec, launch, parts.reaper, this.#output, watch);
+    } catch (error) {
+      this.#end("failed", `did not start: ${messageOf(error)}`);
+      throw error;
+    }
+    parts.events.record("milestone", { milestone: "started" });
+    this.lostPort = undefined;
+    this.#set({ state: "running", pid: this.#run.child.pid, reason: undefined });
+    if (spec.timeoutMs) {
+      const reason = `was stopped at its timeout of ${formatDuration(spec.timeoutMs)}`;
+      this.#timer = setTimeout(() => void this.stop(GRACE_MS, reason, "failed"), spec.timeoutMs);
+    }
+    void this.#run.ended.then((exit) => this.#exited(exit, launch));
+  }
+
+  /** Ends it and all that it started, even if it has exited itself. False when something survived. */
+  async stop(
+    graceMs: number,
+    reason = "was stopped",
+    state: "stopped" | "failed" = "stopped",
+  ): Promise<boolean> {
+    clearTimeout(this.#timer);
+    if (this.state === "pending") this.#end(state, reason);
+    if (this.active) {
+      this.#stop ??= { reason, state };
+      this.#set({ state: "stopping" });
+    }
+    const gone = (await this.#run?.child.endTree(graceMs)) ?? true;
+    if (gone && this.#stop && this.active) {
+      const exit = await this.#run?.ended;
+      this.#end(this.#stop.state, this.#stop.reason, exit?.code);
+    }
+    return gone;
+  }
+
+  #exited({ code, signal }: Exit, launch: Launch): void {
+    // `stop` sets the last state, once the whole tree is gone.
+    if (this.#stop) return;
+    clearTimeout(this.#timer);
+    const how = signal ? `was killed by ${signal}` : `exited with code ${code}`;
+    this.#restarts = this.#restarts.filter((time) => time > Date.now() - 60_000);
+    if (code === 0) this.#end("stopped", how, code);
+    else if (!this.spec.autoRestart) this.#end("failed", how, code);
+    else if (this.#restarts.length < RESTARTS_PER_MINUTE) this.#restartSoon(launch, how, code);
+    else
+      this.#end("failed", `${how}, and was given up after ${RESTARTS_PER_MINUTE} restarts in a minute`, code);
+  }
+
+  #restartSoon(launch: Launch, how: string, exitCode: number): void {
+    this.#restarts.push(Date.now());
+    this.#set({ state: "pending", reason: `${how}, and is about to restart`, exitCode });
+    this.#timer = setTimeout(async () => {
+      await this.#run?.child.endTree(0);
+      try {
+        if (this.state === "pending") this.launch(launch);
+      } catch {
+        // Its state and reason tell of it.
+      }
+    }, RESTART_DELAY_MS * this.#restarts.length);
+  }
+
+  #end(state: "stopped" | "failed", reason: string, exitCode?: number): void {
+    if (this.active) this.#set({ state, reason, exitCode, endedAt: Date.now() });
+  }
+
+  #set(change: Partial<ProcessRecord>): void {
+    Object.assign(this.record, change);
+    this.parts.changed(this);
+    this.#notify();
+  }
+
+  #notify(line?: string): void {
+    for (const listener of this.#listeners) listener(line);
+  }
+}

@@ -1,0 +1,55 @@
+import { type Child, type Exit, spawnChild } from "../platform/child.ts";
+import { logWarning } from "../platform/log.ts";
+import type { Reaper } from "../platform/reaper.ts";
+import { GRACE_MS } from "../platform/shutdown.ts";
+import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
+import type { Runnable } from "./command.ts";
+import type { Output, Stream } from "./output.ts";
+import type { ProcessSpec } from "./record.ts";
+import type { OutputWatch } from "./watch.ts";
+
+/** A child that forked away may hold the pipes open, so their end is awaited no longer than this. */
+const DRAIN_MS = 200;
+
+/** One life of a process, from its start until its group is gone and its output is read. */
+export class Run {
+  readonly child: Child;
+  readonly ended: Promise<Exit>;
+
+  constructor(
+    { cwd, foreground }: ProcessSpec,
+    runnable: Runnable,
+    reaper: Reaper,
+    private readonly output: Output,
+    readonly watch: OutputWatch,
+  ) {
+    try {
+      this.child = spawnChild({ ...runnable, cwd, stdin: foreground ? "closed" : "idle" }, reaper);
+    } catch (error) {
+      const next = ["ENOENT", "ENOEXEC"].includes(codeOf(error) ?? "")
+        ? "Check its #! line, and that its line endings are not CRLF."
+        : "Check the command and its arguments.";
+      throw new Failure(`Cannot start ${runnable.argv[0]} (${messageOf(error)}). ${next}`);
+    }
+    this.ended = this.#follow();
+  }
+
+  async #follow(): Promise<Exit> {
+    const drained = Promise.all([this.#drain("stdout"), this.#drain("stderr")]).then(() => {
+      this.output.log.close();
+    });
+    const exit = await this.child.exited;
+    await this.child.endGroup(GRACE_MS);
+    await Promise.race([drained, Bun.sleep(DRAIN_MS)]);
+    this.watch.flush();
+    return exit;
+  }
+
+  async #drain(stream: Stream): Promise<void> {
+    try {
+      for await (const chunk of this.child[stream]) this.watch.push(stream, this.output.write(stream, chunk));
+    } catch (error) {
+      logWarning(`Lost the ${stream} of process ${this.child.pid}`, error);
+    }
+  }
+}

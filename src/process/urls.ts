@@ -1,0 +1,61 @@
+import type { UserPattern } from "./user-pattern.ts";
+
+const MAX_URLS = 5;
+/** Later URLs are mostly those of requests being logged, so they count only while none was found. */
+const EARLY_OUTPUT = 8 * 1024;
+
+const HOST = String.raw`(?:(?:[\w-]{1,63}\.){0,4}localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])`;
+const PATH = String.raw`(?:/[^\s"'<>()[\]{}|,;?#\x60]*)?`;
+const WITH_SCHEME = new RegExp(String.raw`\bhttps?://${HOST}:\d{1,5}(?!\d)${PATH}`, "gi");
+/** An address without a scheme may be a database's, unless the line says that it is served. */
+const SERVED_AT = new RegExp(String.raw`\b(?:listening|serving) (?:on|at):? (${HOST}:\d{1,5})(?!\d)`, "i");
+const TROUBLE = /\b(?:E[A-Z]{6,}|[Rr]efused|[Ff]ailed|in use|Error:)/;
+
+/** Finds the addresses that a process announces. */
+export class UrlTracker {
+  readonly #found: string[] = [];
+  #provisional: string[] = [];
+  #read = 0;
+
+  /** With `matchers`, only what their `url` group matches is taken. */
+  constructor(private readonly matchers: readonly UserPattern[] = []) {}
+
+  get urls(): string[] {
+    return this.#found.length > 0 ? [...this.#found] : this.#provisional;
+  }
+
+  line(text: string): void {
+    const wanted = this.#read < EARLY_OUTPUT || this.#found.length === 0;
+    this.#read += text.length + 1;
+    this.#provisional = [];
+    for (const url of wanted ? this.#urlsIn(text) : []) {
+      const known = this.#found.some((other) => new URL(other).origin === new URL(url).origin);
+      if (!known && this.#found.length < MAX_URLS) this.#found.push(url);
+    }
+  }
+
+  /** A line that has waited long for its end. Its URL stands until more of the line says otherwise. */
+  unfinished(text: string): void {
+    this.#provisional = this.#urlsIn(text).slice(0, 1);
+  }
+
+  #urlsIn(line: string): string[] {
+    if (!line.includes(":")) return [];
+    const candidates =
+      this.matchers.length > 0 ? this.matchers.map((matcher) => matcher.group(line, "url")) : announced(line);
+    return candidates.flatMap((text) => (text ? (normalise(text) ?? []) : []));
+  }
+}
+
+function announced(line: string): (string | undefined)[] {
+  if (!/localhost|\.0\.[01]:|\]:/i.test(line) || TROUBLE.test(line)) return [];
+  return line.match(WITH_SCHEME) ?? [SERVED_AT.exec(line)?.[1]];
+}
+
+/** A URL to open: browsers refuse the address that stands for every interface. */
+function normalise(text: string): string | undefined {
+  const url = URL.parse((/^https?:/i.test(text) ? text : `http://${text}`).replace(/[.:!]$/, ""));
+  if (!url || url.port === "0") return undefined;
+  if (url.hostname === "0.0.0.0" || url.hostname === "[::]") url.hostname = "localhost";
+  return url.origin + (url.pathname === "/" ? "" : url.pathname);
+}

@@ -1,0 +1,26 @@
+import { basename, join } from "node:path";
+import { readTextFile } from "../text-file.ts";
+import { type Project, plainScripts } from "./project.ts";
+
+export function detectGo(folder: string): Project | undefined {
+  const manifest = readTextFile(join(folder, "go.mod"));
+  if (manifest === undefined) return undefined;
+  const module = /^\s*module\s+"?([^\s"]+)/m.exec(manifest)?.[1];
+  const version = /^\s*go\s+(\S+)/m.exec(manifest)?.[1];
+  return {
+    type: "go",
+    name: basename(module?.replace(/\/v\d+$/, "") ?? folder),
+    packageManager: "go",
+    metadata: { ...(module && { module }), ...(version && { go_version: version }) },
+    scripts: plainScripts({
+      test: ["go", "test", "./..."],
+      "test-race": ["go", "test", "-race", "./..."],
+      build: ["go", "build", "./..."],
+      lint: ["golangci-lint", "run"],
+      vet: ["go", "vet", "./..."],
+      "fmt-check": ["gofmt", "-l", "."],
+      "mod-tidy": ["go", "mod", "tidy"],
+      run: ["go", "run", "."],
+    }).set("build", (args) => ({ program: "go", args: ["build", ...args, "./..."] })),
+  };
+}
