@@ -118,17 +118,20 @@ export class ManagedProcess {
     return gone;
   }
 
-  #exited({ code, signal }: Exit, launch: Launch): void {
+  #exited(exit: Exit, launch: Launch): void {
     // `stop` sets the last state, once the whole tree is gone.
     if (this.#stop) return;
     clearTimeout(this.#timer);
+    const { code, signal } = exit;
     const how = signal ? `was killed by ${signal}` : `exited with code ${code}`;
     this.#restarts = this.#restarts.filter((time) => time > Date.now() - 60_000);
-    if (code === 0) this.#end("stopped", how, code);
-    else if (!this.spec.autoRestart) this.#end("failed", how, code);
-    else if (this.#restarts.length < RESTARTS_PER_MINUTE) this.#restartSoon(launch, how, code);
-    else
-      this.#end("failed", `${how}, and was given up after ${RESTARTS_PER_MINUTE} restarts in a minute`, code);
+    const { autoRestart = false } = this.spec;
+    const restarts = autoRestart && code !== 0 && this.#restarts.length < RESTARTS_PER_MINUTE;
+    if (code !== 0) this.#run?.watch.alerts.exited(exit, how, restarts);
+    const givenUp = autoRestart ? `, and was given up after ${RESTARTS_PER_MINUTE} restarts in a minute` : "";
+    if (restarts) this.#restartSoon(launch, how, code);
+    else if (code === 0) this.#end("stopped", how, code);
+    else this.#end("failed", how + givenUp, code);
   }
 
   #restartSoon(launch: Launch, how: string, exitCode: number): void {

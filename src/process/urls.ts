@@ -24,7 +24,9 @@ export class UrlTracker {
     return this.#found.length > 0 ? [...this.#found] : this.#provisional;
   }
 
-  line(text: string): void {
+  /** Whether the line added a URL. */
+  line(text: string): boolean {
+    const before = this.#found.length;
     const wanted = this.#read < EARLY_OUTPUT || this.#found.length === 0;
     this.#read += text.length + 1;
     this.#provisional = [];
@@ -32,6 +34,7 @@ export class UrlTracker {
       const known = this.#found.some((other) => new URL(other).origin === new URL(url).origin);
       if (!known && this.#found.length < MAX_URLS) this.#found.push(url);
     }
+    return this.#found.length > before;
   }
 
   /** A line that has waited long for its end. Its URL stands until more of the line says otherwise. */
@@ -45,6 +48,10 @@ export class UrlTracker {
       this.matchers.length > 0 ? this.matchers.map((matcher) => matcher.group(line, "url")) : announced(line);
     return candidates.flatMap((text) => (text ? (normalise(text) ?? []) : []));
   }
+}
+
+export function announcesUrl(line: string): boolean {
+  return announced(line).some(Boolean);
 }
 
 function announced(line: string): (string | undefined)[] {

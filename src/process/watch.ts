@@ -1,15 +1,17 @@
 import type { EventLog } from "../timeline/event-log.ts";
+import type { Pattern } from "./alerts/pattern.ts";
+import { type AlertRules, AlertScanner } from "./alerts/scanner.ts";
 import { LineReader } from "./line-reader.ts";
 import type { Stream } from "./output.ts";
-import type { ProcessSpec } from "./record.ts";
-import { UrlTracker } from "./urls.ts";
+import type { AlertSettings, ProcessSpec } from "./record.ts";
+import { announcesUrl, UrlTracker } from "./urls.ts";
 import { compilePattern, type UserPattern } from "./user-pattern.ts";
 
 /** How long a line must stay unfinished to be taken as it is. */
 const UNFINISHED_MS = 400;
-const URL_GROUP = String.raw`(?P<url>(?:https?://)?[\w.\[\]:-]+:\d+[^\s"'<>()]*|https?://[^\s"'<>()]+)`;
+const URL_GROUP = String.raw`(?<url>https?://[^\s"'<>()]+|[\w.\[\]:-]+:\d+)`;
 
-export interface WatchRules {
+export interface WatchRules extends AlertRules {
   urlMatchers: UserPattern[];
 }
 
@@ -20,23 +22,34 @@ export function compileUrlMatcher(source: string): Promise<UserPattern> {
   );
 }
 
-export async function compileRules({ urlMatchers = [] }: ProcessSpec): Promise<WatchRules> {
-  return { urlMatchers: await Promise.all(urlMatchers.map(compileUrlMatcher)) };
+async function compileAlert({ id, pattern, severity }: AlertSettings["patterns"][number]): Promise<Pattern> {
+  const opens = await compilePattern(`The pattern of ${id}`, pattern);
+  return { id, opens, read: ([line = ""]) => ({ category: id, message: line, severity }) };
+}
+
+export async function compileRules({ urlMatchers = [], alerts }: ProcessSpec): Promise<WatchRules> {
+  return {
+    urlMatchers: await Promise.all(urlMatchers.map(compileUrlMatcher)),
+    custom: await Promise.all((alerts?.patterns ?? []).map(compileAlert)),
+    disabled: alerts?.disable ?? [],
+  };
 }
 
 /** Reads one run's output for URLs and errors, and hands each line on. */
 export class OutputWatch {
+  readonly alerts: AlertScanner;
   readonly #tracker: UrlTracker;
   readonly #readers: Record<Stream, LineReader>;
 
   constructor(
     rules: WatchRules,
-    _cwd: string,
-    _events: EventLog,
+    cwd: string,
+    events: EventLog,
     private readonly onLine: (line: string) => void,
   ) {
+    this.alerts = new AlertScanner(rules, cwd, events);
     this.#tracker = new UrlTracker(rules.urlMatchers);
-    this.#readers = { stdout: this.#reader(), stderr: this.#reader() };
+    this.#readers = { stdout: this.#reader("stdout"), stderr: this.#reader("stderr") };
   }
 
   get urls(): string[] {
@@ -49,16 +62,19 @@ export class OutputWatch {
 
   flush(): void {
     for (const reader of Object.values(this.#readers)) reader.flush();
+    this.alerts.end();
   }
 
-  #reader(): LineReader {
+  #reader(stream: Stream): LineReader {
     let waiting: Timer | undefined;
     return new LineReader({
       line: (text) => {
-        this.#tracker.line(text);
+        this.alerts.line(stream, text);
+        if (this.#tracker.line(text) || announcesUrl(text)) this.alerts.serving();
         this.onLine(text);
       },
       caughtUp: (unfinished) => {
+        this.alerts.paused(stream);
         clearTimeout(waiting);
         if (!unfinished) return;
         waiting = setTimeout(() => {

@@ -1,0 +1,82 @@
+import { statSync } from "node:fs";
+
+/** How each watcher ends a build. After a failed one, its next errors replace those before. */
+const BUILD_ENDS: Record<string, { succeeded: RegExp; failed?: RegExp }> = {
+  tsc: { succeeded: /Found 0 errors\. Watching/, failed: /Found \d+ errors?\. Watching/ },
+  webpack: { succeeded: /\bcompiled successfully/i, failed: /\bcompiled with \d+ (?:error|warning)/ },
+  next: { succeeded: /✓ Compiled\b/ },
+  rust: { succeeded: /^\[Running[: ]/ },
+  go: { succeeded: /\bbuilding\.\.\.$/ },
+};
+const VITE_UPDATE = /\[vite\] (?:\(\w+\) )?(?:hmr update|page reload) (.*)/;
+const EDIT_POLL_MS = 100;
+const MAX_FILES = 1000;
+/** Stands for the errors that name no file. */
+const NO_FILE = "";
+
+/**
+ * Knows which compile errors still hold. Each compiler clears only the files of its own errors, since one
+ * process often runs two, like `tsc --watch` beside Vite.
+ */
+export class Builds {
+  /** For each compiler, its broken files with the time of their last edit. */
+  readonly #broken = new Map<string, Map<string, number | undefined>>();
+  readonly #ended = new Set<string>();
+  #poll?: Timer;
+
+  /** `over` is given the files whose errors no longer hold, or none when that is all of them. */
+  constructor(private readonly over: (files?: string[]) => void) {}
+
+  /** To be called before the error is recorded. */
+  failed(compiler: string, file: string = NO_FILE): void {
+    if (this.#ended.delete(compiler)) this.#clear(compiler, () => true);
+    if (compiler === "vite") {
+      // Vite says nothing when a file that never loaded is fixed, and says it again if the file is still broken.
+      this.#clearEdited();
+      this.#poll ??= setInterval(() => this.#clearEdited(), EDIT_POLL_MS).unref();
+    }
+    const files = this.#broken.get(compiler) ?? new Map();
+    if (files.size < MAX_FILES) files.set(file, compiler === "vite" ? this.#editedAt(file) : undefined);
+    this.#broken.set(compiler, files);
+  }
+
+  /** What the line changes, if it ends a build. It is a function so that errors still being read can come first. */
+  turnAt(line: string): (() => void) | undefined {
+    const updated = VITE_UPDATE.exec(line)?.[1]?.split(", ");
+    const names = (file: string): boolean =>
+      file === NO_FILE ||
+      !!updated?.some((path) => file.replaceAll("\\", "/").endsWith(path.replace(/\?.*| \(x\d+\)$/, "")));
+    if (updated) return () => this.#clear("vite", names);
+    for (const [compiler, { succeeded, failed }] of Object.entries(BUILD_ENDS)) {
+      if (succeeded.test(line)) return () => this.#clear(compiler, () => true);
+      if (failed?.test(line)) return () => this.#ended.add(compiler);
+    }
+    return undefined;
+  }
+
+  stop(): void {
+    clearInterval(this.#poll);
+    this.#poll = undefined;
+  }
+
+  #clearEdited(): void {
+    const files = this.#broken.get("vite");
+    this.#clear("vite", (file) => files?.get(file) !== this.#editedAt(file));
+    if (!files?.size) this.stop();
+  }
+
+  #clear(compiler: string, isOver: (file: string) => boolean): void {
+    const files = this.#broken.get(compiler);
+    const cleared = [...(files?.keys() ?? [])].filter(isOver);
+    for (const file of cleared) files?.delete(file);
+    if (cleared.length > 0) this.over(cleared.includes(NO_FILE) ? undefined : cleared);
+  }
+
+  #editedAt(file: string): number | undefined {
+    try {
+      return file === NO_FILE ? undefined : statSync(file).mtimeMs;
+    } catch {
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { type Finding, type Frame, framesIn, isCodeFrame, isIndented, type Pattern } from "./pattern.ts";
+
+const NAMED = /(?:^|[\s[(])((?:[A-Z]\w*)?(?:Error|Exception|PromiseRejection))(?: \[\w+\])?(?:: (.*)|$)/;
+const STACK_LINE = /^\s+at (?:async )?(?:[^(]* \()?(?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?\)?(?: \{)?$/;
+/** Node names the place of an uncaught error above its source line. */
+const SOURCE_HEADER = /^(?<file>(?:file:|\/|[A-Z]:\\).+):(?<line>\d+)$/;
+/** How many lines of a message may stand between an error's name and its stack. */
+const MESSAGE_LINES = 12;
+
+export function stackFrames(lines: readonly string[]): Frame[] {
+  return framesIn(lines, STACK_LINE);
+}
+
+function continues(line: string, block: readonly string[]): boolean {
+  if (isIndented(line) || isCodeFrame(line) || /^(?:\}$|Emitted 'error' event)/.test(line)) return true;
+  const stackBegan = block.some((earlier) => /^\s+at /.test(earlier));
+  return !stackBegan && block.length < MESSAGE_LINES && /^(?:$|- |Require stack:)/.test(line);
+}
+
+/** Node, and whatever else prints an `Error` as JavaScript does. */
+export const node: Pattern = {
+  id: "node",
+  opens: NAMED,
+  continues,
+  read(block, before): Finding | undefined {
+    const [first = ""] = block;
+    const [, category = "Error", text] = NAMED.exec(first) ?? [];
+    const frames = stackFrames(block);
+    const hasStack = block.some((line) => /^\s+at /.test(line));
+    // In the middle of a line and without a stack, it is a test's name or a log's wording.
+    if (!hasStack && !(text && first.replace(/^ ?⨯ /, "").startsWith(category))) return undefined;
+    const cause = block.map((line) => /^\s+\[cause\]: (.*?)(?: \{)?$/.exec(line)?.[1]).findLast(Boolean);
+    const message = text?.trim() || block.slice(1).find((line) => line && !/^\s+at /.test(line)) || category;
+    return {
+      category,
+      message: cause ? `${message} (cause: ${cause})` : message,
+      frames: [...frames, ...framesIn(before.slice(-4), SOURCE_HEADER)],
+    };
+  },
+};
+
+/** Bun prints a plain `Error`, and its parser's errors, in lower case. */
+export const bun: Pattern = {
+  id: "bun",
+  opens: /^error: /,
+  continues: (line, block) => isIndented(line) || (line === "" && stackFrames(block).length === 0),
+  read(block): Finding | undefined {
+    const frames = stackFrames(block);
+    const message = block[0]?.slice("error: ".length) ?? "";
+    return frames.length > 0 || message.startsWith("Cannot find ")
+      ? { category: "Error", message, frames }
+      : undefined;
+  },
+};
+
+const NPM = /^npm (?:error|ERR!)(?: |$)/;
+
+export const npm: Pattern = {
+  id: "npm",
+  opens: NPM,
+  continues: (line) => NPM.test(line),
+  read(block): Finding | undefined {
+    const lines = block.map((line) => line.replace(NPM, "").trim());
+    const message = lines.find((line) => line && !/^(?:code|syscall|path|errno|A complete log) /.test(line));
+    // It only repeats that a script exited, which is an alert of its own.
+    if (!message || message.startsWith("Lifecycle script")) return undefined;
+    return { category: `npm ${/^code (E\w+)/.exec(lines[0] ?? "")?.[1] ?? "error"}`, message };
+  },
+};
