@@ -89,7 +89,8 @@ function usageCommand(
 }
 
 function optionsFor(parameter: string, node: SchemaNode): [Option, ...Option[]] {
-  const flag = hyphenated(parameter);
+  // `--help` is every command's own.
+  const flag = parameter === "help" ? "list-functions" : hyphenated(parameter);
   const choices = node.enum ?? node.items?.enum;
   const hasDefault = node.default !== undefined && node.default !== false && String(node.default) !== "";
   const help = [

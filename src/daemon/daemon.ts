@@ -15,7 +15,7 @@ export async function runDaemon(paths: Paths): Promise<boolean> {
 
   // Loaded only by the winner, so that the losers of a race leave quickly.
   const [{ startServices }, { createApp }] = await Promise.all([import("./services.ts"), import("./app.ts")]);
-  const running = startServices(paths, { legacy: false });
+  const running = await startServices(paths, { legacy: false });
   const end = superviseLifetime(running.shutdown, () => rmSync(paths.socket, { force: true }));
   listen(paths.socket, createApp(running, end).fetch);
   // A daemon that stayed in a project's folder would keep it from being unmounted or removed.

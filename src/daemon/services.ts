@@ -26,7 +26,7 @@ export interface RunningServices {
 }
 
 /** Constructs the services. In legacy mode nothing is saved, and nothing of the daemon's is restored. */
-export function startServices(paths: Paths, { legacy }: { legacy: boolean }): RunningServices {
+export async function startServices(paths: Paths, { legacy }: { legacy: boolean }): Promise<RunningServices> {
   makeFolder(dirname(paths.database));
   let { database, notice } = openDatabase(legacy ? ":memory:" : paths.database);
   if (notice) logWarning(notice);
@@ -53,7 +53,7 @@ export function startServices(paths: Paths, { legacy }: { legacy: boolean }): Ru
       return pool;
     },
   };
-  proxies.restore();
+  await proxies.restore();
 
   return {
     services,

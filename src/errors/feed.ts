@@ -1,6 +1,175 @@
+import type { EventSource, TimelineEvent } from "../protocol/events.ts";
+import { unknownId } from "../protocol/failure.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { Timeline } from "../timeline/timeline.ts";
+import { isServerFailure, linkCauses } from "./causes.ts";
+import type { Incident, SourceLocation } from "./entry.ts";
+import { type Frame, framesOf, isApplicationCode } from "./frames.ts";
+import { idOf, toIncidents } from "./incidents.ts";
+import { isOver } from "./lifetime.ts";
+import { Locator } from "./locator.ts";
+import {
+  attachTraces,
+  FAULT_TYPES,
+  type Fault,
+  type Occurrence,
+  occurrenceOf,
+  rootOf,
+  tabOf,
+} from "./occurrence.ts";
+import { Scripts } from "./scripts.ts";
+import { type Reproduction, stepsUntil } from "./steps.ts";
 
+/** How long after a failed response its traceback is waited for, and a page's account of it. */
+const TRACEBACK_WAIT_MS = 400;
+const FLUSH_WAIT_MS = 500;
+/** The page's clock is read off by the time that its messages take. */
+const CLOCK_SLACK_MS = 50;
+const MAX_CURSORS = 1000;
+
+export interface ErrorQuery {
+  /** What an action caused, which began at this sequence number. A background poll's failures are left out. */
+  after?: number;
+  /** Only what happened after this sequence number, whatever caused it. */
+  sinceSeq?: number;
+  sinceTime?: number;
+  from?: (source: EventSource) => boolean;
+}
+
+export interface RecalledError extends Reproduction {
+  incident: Incident;
+}
+
+/** The errors of processes, proxies and pages as one list of incidents: a query over the timeline. */
 export class ErrorFeed {
-  constructor(readonly parts: { timeline: Timeline; proxies: ProxyManager }) {}
+  readonly #timeline: Timeline;
+  readonly #proxies: ProxyManager;
+  readonly #locator: Locator;
+  readonly #locations = new WeakMap<TimelineEvent, Promise<SourceLocation | undefined>>();
+  readonly #cursors = new Map<string, number>();
+
+  constructor({ timeline, proxies }: { timeline: Timeline; proxies: ProxyManager }) {
+    this.#timeline = timeline;
+    this.#proxies = proxies;
+    const scripts = new Scripts((project) => proxies.list(project));
+    this.#locator = new Locator(scripts);
+    timeline.subscribe((event) => {
+      if (event.type === "refresh" || event.type === "milestone") scripts.forget();
+      // Mapped at once: after the next edit, the same position would mean another line.
+      const location = this.#startLocating(event);
+      if (location)
+        this.#locations.set(
+          event,
+          location.catch(() => undefined),
+        );
+    });
+  }
+
+  async collect(project: string, query: ErrorQuery): Promise<Incident[]> {
+    const { after, sinceSeq = after ?? 0, sinceTime = 0, from = () => true } = query;
+    const fresh = this.#faults(project, sinceSeq);
+    if (fresh.length === 0) return [];
+    if (after !== undefined) await this.#settle(project, fresh);
+
+    const turns = this.#timeline.events(project, { types: ["milestone", "refresh"] });
+    const all = (await this.#occurrences(project, from)).filter((one) => !isOver(rootOf(one), turns));
+    let asked = all.filter(({ event, endedAt }) => event.seq > sinceSeq && endedAt >= sinceTime);
+    if (after !== undefined) asked = this.#withoutBystanders(project, after, asked);
+    // A cause is told with its effects, however long before them it was printed.
+    const wanted = new Set([...asked, ...asked.map(rootOf)]);
+    return toIncidents(
+      all.filter((one) => wanted.has(one)),
+      turns,
+    );
+  }
+
+  /** The sequence number at which `reader` last asked, which is now moved to the present. */
+  advance(reader: string): number {
+    const previous = this.#cursors.get(reader) ?? 0;
+    this.#cursors.delete(reader);
+    this.#cursors.set(reader, this.#timeline.seq);
+    if (this.#cursors.size > MAX_CURSORS) this.#cursors.delete(this.#cursors.keys().next().value as string);
+    return previous;
+  }
+
+  /** The project's line for a position in a served script. Nothing, where that is a library's code. */
+  locate(project: string, frame: Frame): Promise<SourceLocation | undefined> {
+    return isApplicationCode(frame.url) ? this.#locator.locate(project, frame) : Promise.resolve(undefined);
+  }
+
+  /** An error, also one that is over, with the page and the steps that last led to it. `url` is empty if none did. */
+  async recall(project: string, id: string): Promise<RecalledError> {
+    const all = await this.#occurrences(project, () => true);
+    const wanted = all.findLast((one) => idOf(one) === id);
+    if (!wanted) throw unknownId("error", id, [...new Set(all.map(idOf))].slice(-10), "See get_errors.");
+    const members = all.filter((one) => rootOf(one) === rootOf(wanted));
+    const [incident] = toIncidents(members, []) as [Incident];
+    const inTab = members.findLast((one) => tabOf(one) !== undefined);
+    if (inTab) {
+      const events = this.#timeline.events(project, { types: ["interaction", "refresh"] });
+      const ofTab = events.filter(({ tab }) => tab === tabOf(inTab));
+      return { incident, ...stepsUntil(inTab.endedAt + CLOCK_SLACK_MS, ofTab, incident.page ?? "") };
+    }
+    const { event } =
+      members.find(({ event }) => event.type === "http" && event.data.method === "GET") ?? wanted;
+    const proxy = event.source.kind === "proxy" ? this.#proxies.get(project, event.source.id) : undefined;
+    return {
+      incident,
+      url: event.url && proxy ? new URL(proxy.localUrl).origin + event.url : event.url,
+      steps: [],
+    };
+  }
+
+  #faults(project: string, after: number): Fault[] {
+    return this.#timeline.events(project, { types: FAULT_TYPES, after, faultsOnly: true });
+  }
+
+  async #occurrences(project: string, from: (source: EventSource) => boolean): Promise<Occurrence[]> {
+    const faults = this.#faults(project, 0).filter(({ source }) => from(source));
+    const occurrences = faults.flatMap((fault) => occurrenceOf(fault) ?? []);
+    attachTraces(occurrences, this.#timeline.events(project, { types: ["trace"] }));
+    for (const occurrence of occurrences) {
+      const { event, traceEvent } = occurrence;
+      occurrence.location = await (this.#locations.get(event) ??
+        (traceEvent && this.#locations.get(traceEvent)));
+    }
+    linkCauses(occurrences);
+    return occurrences;
+  }
+
+  #startLocating(event: TimelineEvent): Promise<SourceLocation | undefined> | undefined {
+    const { project } = event.source;
+    if (event.type === "alert") return this.#locator.ofAlert(project, event.data);
+    if (event.type !== "error" && event.type !== "trace" && event.type !== "http") return undefined;
+    const frames = event.data.stack ? framesOf(event.data.stack) : [];
+    if (event.type === "error" && frames.length === 0) {
+      const { source: url, lineno: line, colno: column = 1 } = event.data;
+      if (url && line && isApplicationCode(url)) frames.push({ url, line, column });
+    }
+    return frames.length > 0 ? this.#locator.firstInApp(project, frames) : undefined;
+  }
+
+  /** Waits for the other witnesses of what has just gone wrong: the page's trace, and the server's output. */
+  async #settle(project: string, fresh: Fault[]): Promise<void> {
+    const failed = fresh.flatMap((fault) => occurrenceOf(fault) ?? []).findLast(isServerFailure);
+    if (failed) {
+      const printed = (): boolean =>
+        this.#timeline.events(project, { types: ["alert"] }).some(({ time }) => time >= failed.event.time);
+      while (!printed() && Date.now() < failed.endedAt + TRACEBACK_WAIT_MS) await Bun.sleep(10);
+    }
+    const tabs = this.#proxies.list(project).flatMap((proxy) => proxy.tabs.connected());
+    await Promise.all(tabs.map((tab) => tab.flush(FLUSH_WAIT_MS)));
+  }
+
+  /** Drops what the page says that a timer, or something before the action, had set off. */
+  #withoutBystanders(project: string, after: number, occurrences: Occurrence[]): Occurrence[] {
+    const began = this.#timeline.events(project, { types: ["action"], after })[0]?.time ?? 0;
+    const isBystander = ({ trace }: Occurrence): boolean =>
+      trace?.trigger === "background" || (trace?.triggered_at ?? Infinity) < began - CLOCK_SLACK_MS;
+    const theirRoots = new Set(occurrences.filter(isBystander).map(rootOf));
+    const ownRoots = new Set(occurrences.filter((one) => one.trace && !isBystander(one)).map(rootOf));
+    return occurrences.filter(
+      (one) => !isBystander(one) && (ownRoots.has(rootOf(one)) || !theirRoots.has(rootOf(one))),
+    );
+  }
 }

@@ -15,7 +15,7 @@ export const daemonBackend: Backend = { callTool, exit: () => process.exit(0) };
 export async function inProcessBackend(): Promise<Backend> {
   const { startServices } = await import("../daemon/services.ts");
   const { superviseLifetime } = await import("../daemon/lifetime.ts");
-  const running = startServices(statePaths(), { legacy: true });
+  const running = await startServices(statePaths(), { legacy: true });
   const end = superviseLifetime(running.shutdown);
   return { callTool: running.callTool, exit: () => end("graceful") };
 }

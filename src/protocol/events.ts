@@ -20,7 +20,7 @@ export interface HttpData {
   response_body: string;
   duration_ms: number;
   error?: string;
-  /** Where the page's script made the request. Known only for requests that failed. */
+  /** Where the page's script made the request, for one that bypassed the proxy. */
   stack?: string;
 }
 
@@ -46,9 +46,42 @@ export interface PerformanceData {
 export interface InteractionData {
   event_type: "click" | "dblclick" | "keydown" | "input" | "scroll" | "focus" | "submit" | "contextmenu";
   target: ElementSummary;
+  /** The button, link or field that holds the target, as the user would name it. */
+  control?: Control;
   position?: { x: number; y: number };
   key?: string;
   value?: string;
+  /** The value was withheld, as a password's always is. */
+  masked?: boolean;
+}
+
+export interface Control {
+  role: string;
+  name: string;
+  selector?: string;
+  /** The text of the row or list item around it, which tells it from its lookalikes. */
+  row?: string;
+  /** A field's `name` attribute. */
+  field?: string;
+  /** A field's `type` attribute. */
+  type?: string;
+}
+
+/** What only the page knows about a failed request or an error, which is an event of its own. */
+export interface TraceData {
+  /** A request as `POST /api/orders`, or an error's message. */
+  subject: string;
+  about: "request" | "error";
+  /** Where the page's script made the request. */
+  stack?: string;
+  /** What set the code running. `background` is a timer or a message that neither of the others began. */
+  trigger?: "interaction" | "load" | "background";
+  /** When that interaction or load began, on the daemon's clock. */
+  triggered_at?: number;
+  /** The interaction, in words: `click button "Pay"`. */
+  interaction?: string;
+  /** The failed request whose answer the code was handling, as its `subject`. */
+  after_request?: string;
 }
 
 export interface MutationData {
@@ -116,6 +149,7 @@ export interface EventData {
   milestone: MilestoneData;
   diagnostic: DiagnosticData;
   action: ActionData;
+  trace: TraceData;
   /** A tab loaded a document, or took a hot update. */
   refresh: { cause: "load" | "hot-update" };
 }

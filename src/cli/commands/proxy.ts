@@ -1,6 +1,31 @@
 import type { Command } from "commander";
-import { toolCommand } from "../tool-command.ts";
+import { withoutControls } from "../../protocol/text.ts";
+import { call, show } from "../call.ts";
+import { print, tell } from "../output.ts";
+import { type Customisation, toolCommand } from "../tool-command.ts";
+
+const withQrCode: Customisation = {
+  async after({ data: { url } }): Promise<void> {
+    if (!String(url).includes("__devtool_key=")) return;
+    const { printQrCode } = await import("../qr.ts");
+    await printQrCode(String(url));
+  },
+};
+
+const exec: Customisation = {
+  async run(args, { json }): Promise<void> {
+    // With one word, that is the code: a project's only proxy needs no name.
+    const oneWord = args.code === undefined && !args.help && !args.describe;
+    const reply = await call("proxy", oneWord ? { ...args, id: undefined, code: args.id } : args);
+    const { success, result, error } = reply.data;
+    if (json) return show(reply, true);
+    if (success)
+      return print(withoutControls(typeof result === "string" ? result : JSON.stringify(result, null, 2)));
+    tell(String(error), "red");
+    process.exitCode = 1;
+  },
+};
 
 export function command(): Command {
-  return toolCommand("proxy");
+  return toolCommand("proxy", { start: withQrCode, status: withQrCode, exec });
 }

@@ -1,0 +1,42 @@
+import type { TimelineEvent } from "../protocol/events.ts";
+import { TARGET_DOWN } from "../proxy/health.ts";
+import { type Occurrence, tabOf } from "./occurrence.ts";
+
+/** What has happened since an error that bears on whether it still holds. */
+export type Turn = TimelineEvent<"milestone" | "refresh">;
+
+function sameSource({ source: a }: { source: Turn["source"] }, { source: b }: Turn): boolean {
+  return a.kind === b.kind && a.id === b.id;
+}
+
+/** Cured for certain: the build has since succeeded, the process has started again, the target is back. */
+export function isOver({ event, category }: Occurrence, turns: readonly Turn[]): boolean {
+  if (event.type !== "alert" && category !== TARGET_DOWN) return false;
+  if (event.type === "alert" && event.data.phase === "runtime") return false;
+  return turns.some((turn) => {
+    if (turn.type !== "milestone" || turn.seq < event.seq || !sameSource(event, turn)) return false;
+    const { milestone, files } = turn.data;
+    if (milestone === "started" || event.type !== "alert") return true;
+    const broken = event.data.frame?.file;
+    return (
+      event.data.phase === "build" && (!files || !broken || files.some((file) => sameFile(file, broken)))
+    );
+  });
+}
+
+function sameFile(a: string, b: string): boolean {
+  const [one = "", other = ""] = [a, b].map((path) => `/${path.replace(/^\.?\//, "").split("?", 1)[0]}`);
+  return one.endsWith(other) || other.endsWith(one);
+}
+
+/** From code that has been replaced since, so it may or may not happen again. */
+export function isOlder(occurrence: Occurrence, turns: readonly Turn[]): boolean {
+  const { event, endedAt } = occurrence;
+  const tab = tabOf(occurrence);
+  return turns.some((turn) => {
+    if (turn.type === "refresh") return tab !== undefined && turn.tab === tab && turn.time > endedAt;
+    const replacesCode =
+      event.type === "alert" && event.data.phase === "runtime" && turn.data.milestone === "started";
+    return replacesCode && turn.seq > event.seq && sameSource(event, turn);
+  });
+}

@@ -1,0 +1,37 @@
+import type { InteractionData, TimelineEvent } from "../protocol/events.ts";
+
+const MAX_STEPS = 20;
+/** Keys that do something by themselves. What the others type is in the `input` step that follows. */
+const ACTING_KEYS = ["Enter", "Escape", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
+
+/** How to make an error happen again: open `url`, then take the steps. */
+export interface Reproduction {
+  url: string;
+  steps: InteractionData[];
+}
+
+/** What was done in a tab from its last load until `time`. `events` are that tab's. */
+export function stepsUntil(
+  time: number,
+  events: readonly TimelineEvent<"interaction" | "refresh">[],
+  page: string,
+): Reproduction {
+  const before = events.filter((event) => event.time <= time).sort((a, b) => a.time - b.time);
+  const load = before.findLast((event) => event.type === "refresh" && event.data.cause === "load");
+  const taken = before
+    .filter((event) => event.type === "interaction")
+    .filter((event) => event.time >= (load?.time ?? 0) && isStep(event.data));
+  const kept = taken.slice(-MAX_STEPS);
+  const url = kept.length < taken.length ? kept[0]?.url : (load?.url ?? kept[0]?.url);
+  return { url: url ?? page, steps: kept.map(({ data }) => data) };
+}
+
+function isStep({ event_type, key }: InteractionData): boolean {
+  if (event_type === "keydown") return ACTING_KEYS.includes(key ?? "");
+  return (
+    event_type === "click" ||
+    event_type === "dblclick" ||
+    event_type === "contextmenu" ||
+    event_type === "input"
+  );
+}

@@ -1,0 +1,49 @@
+import type { TraceData } from "../../protocol/events.ts";
+import { intercept, now } from "./natives.ts";
+
+/**
+ * Follows what set the running code going. An interaction or the page's load begins a chain, which passes on
+ * through the requests and timeouts that it starts. An interval, or a message from a server, begins none.
+ */
+
+export type Cause = Pick<TraceData, "trigger" | "triggered_at" | "interaction" | "after_request">;
+
+/** Frameworks render in tasks of their own, which count as the last known cause's for this long. */
+const FOLLOWS_MS = 500;
+/** A chain of timeouts that goes on for longer than this is a poll. */
+const CHAIN_MS = 3000;
+const BACKGROUND: Cause = { trigger: "background" };
+const LOAD: Cause = { trigger: "load", triggered_at: performance.timeOrigin };
+
+let current = LOAD;
+let enteredAt = Infinity;
+
+export function enterCause(cause: Cause): void {
+  current = cause;
+  enteredAt = now();
+}
+
+export function currentCause(): Cause {
+  const source = window.event?.target;
+  if (source instanceof WebSocket || source instanceof EventSource || source instanceof Worker)
+    return BACKGROUND;
+  // Within an event's own handlers there is no doubt, however slow they are.
+  if (window.event instanceof UIEvent && current.trigger === "interaction") return current;
+  return now() - enteredAt < FOLLOWS_MS ? current : {};
+}
+
+export function followCauses(): void {
+  addEventListener("load", () => enterCause(LOAD));
+  for (const name of ["setTimeout", "setInterval"] as const) {
+    intercept(window, name, (original, self, [callback, ...rest]) => {
+      if (typeof callback !== "function") return original.call(self, callback, ...rest);
+      const cause = name === "setTimeout" ? currentCause() : BACKGROUND;
+      function timer(this: unknown, ...args: unknown[]): unknown {
+        const age = now() - (cause.triggered_at ?? -Infinity);
+        enterCause(age < CHAIN_MS ? cause : BACKGROUND);
+        return (callback as (...args: unknown[]) => unknown).apply(this, args);
+      }
+      return original.call(self, timer, ...rest);
+    });
+  }
+}

@@ -1,0 +1,4 @@
+import type { LazyFunctions } from "./lazy-functions.ts";
+import { UI_FUNCTIONS } from "./ui/manifest.ts";
+
+export const LAZY_FUNCTIONS: readonly LazyFunctions[] = [...UI_FUNCTIONS];

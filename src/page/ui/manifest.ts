@@ -1,0 +1,3 @@
+import type { LazyFunctions } from "../lazy-functions.ts";
+
+export const UI_FUNCTIONS: readonly LazyFunctions[] = [];

@@ -1,0 +1,5 @@
+import { CORE_API } from "./core.ts";
+import type { PageFunctionGroup } from "./entry.ts";
+import { UI_API } from "./ui.ts";
+
+export const PAGE_API: readonly PageFunctionGroup[] = [...CORE_API, ...UI_API];

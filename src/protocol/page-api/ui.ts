@@ -1,0 +1,3 @@
+import type { PageFunctionGroup } from "./entry.ts";
+
+export const UI_API: readonly PageFunctionGroup[] = [];
