@@ -1,0 +1,52 @@
+import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileNameFor, type Paths } from "../platform/paths.ts";
+import { Failure, messageOf } from "../protocol/failure.ts";
+
+export interface ConfigFile {
+  path: string;
+  text: string;
+}
+
+export type Trust = "trusted" | "changed" | "unknown";
+
+/** Trust is given to a path with its content. */
+export function trustOf(file: ConfigFile, { home }: Pick<Paths, "home">): Trust {
+  try {
+    const { path, sha256 } = JSON.parse(readFileSync(recordPath(file, home), "utf8"));
+    if (path !== placeOf(file)) return "unknown";
+    return sha256 === digest(file) ? "trusted" : "changed";
+  } catch {
+    return "unknown";
+  }
+}
+
+export function grantTrust(file: ConfigFile, { home }: Pick<Paths, "home">): void {
+  const record = recordPath(file, home);
+  try {
+    mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
+    writeFileSync(`${record}.new`, JSON.stringify({ version: 1, path: placeOf(file), sha256: digest(file) }));
+    renameSync(`${record}.new`, record);
+  } catch (error) {
+    throw new Failure(
+      `Cannot write ${record} (${messageOf(error)}). Check the disk and the folder's rights.`,
+    );
+  }
+}
+
+export function revokeTrust(file: ConfigFile, { home }: Pick<Paths, "home">): void {
+  rmSync(recordPath(file, home), { force: true });
+}
+
+/** A link to a trusted file is not trusted, since its commands would run in another folder. */
+function placeOf({ path }: ConfigFile): string {
+  return join(realpathSync(dirname(path)), basename(path));
+}
+
+function recordPath(file: ConfigFile, home: string): string {
+  return join(home, "trusted", `${fileNameFor(dirname(placeOf(file)))}.json`);
+}
+
+function digest({ text }: ConfigFile): string {
+  return Bun.SHA256.hash(text, "hex");
+}
