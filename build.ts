@@ -1,9 +1,9 @@
-import { constants, copyFileSync, mkdirSync, renameSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
-const DIST = join(import.meta.dir, "dist");
+export const DIST = join(import.meta.dir, "dist");
+export const EXE = process.platform === "win32" ? ".exe" : "";
 const COPIES = ["agnt-daemon", "devtool-mcp"];
-const EXE = process.platform === "win32" ? ".exe" : "";
 
 export async function compile(outfile: string, target?: Bun.Build.CompileTarget): Promise<void> {
   await Bun.build({
@@ -16,6 +16,8 @@ export async function compile(outfile: string, target?: Bun.Build.CompileTarget)
     compile: {
       outfile,
       ...(target && { target }),
+      // Leaves out Bun's own command-line tools, two fifths of the file, and no API. bun-types lacks it.
+      ...{ trim: true },
       // agnt runs inside other people's projects, whose settings are not meant for it.
       autoloadDotenv: false,
       autoloadBunfig: false,
@@ -25,16 +27,21 @@ export async function compile(outfile: string, target?: Bun.Build.CompileTarget)
   });
 }
 
-if (import.meta.main) {
-  mkdirSync(DIST, { recursive: true });
-  // Renaming over a binary is safe while it runs; writing into it is not.
-  const fresh = join(DIST, `agnt.new${EXE}`);
-  await compile(fresh);
-  for (const name of COPIES) {
-    const copy = join(DIST, `${name}.new`);
-    copyFileSync(fresh, copy, constants.COPYFILE_FICLONE);
-    renameSync(copy, join(DIST, name + EXE));
+/** Puts `binary` into a folder under each of its names. */
+export function install(binary: string, folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  for (const name of [...COPIES, "agnt"]) {
+    // Renaming over a binary is safe while it runs; writing into it is not.
+    const fresh = join(folder, `.${name}.new`);
+    copyFileSync(binary, fresh, constants.COPYFILE_FICLONE);
+    renameSync(fresh, join(folder, name + EXE));
   }
-  renameSync(fresh, join(DIST, `agnt${EXE}`));
+}
+
+if (import.meta.main) {
+  const built = join(DIST, `built${EXE}`);
+  await compile(built);
+  install(built, DIST);
+  rmSync(built);
   console.error(`Built dist/agnt, with its copies ${COPIES.join(" and ")}.`);
 }

@@ -1,35 +1,11 @@
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Child, ChildOptions } from "./child-types.ts";
 import { TAG_VARIABLE } from "./process-table.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Reaper } from "./reaper.ts";
-
-export interface ChildOptions {
-  argv: readonly string[];
-  cwd: string;
-  env: Record<string, string>;
-  /** `idle` stays open and silent, since many watchers quit when their input ends. */
-  stdin: "idle" | "closed";
-}
-
-export interface Exit {
-  /** 128 + n after signal n, as shells report it. */
-  code: number;
-  signal?: string;
-}
-
-/** A child in a process group of its own. */
-export interface Child {
-  pid: number;
-  stdout: AsyncIterable<Uint8Array>;
-  stderr: AsyncIterable<Uint8Array>;
-  exited: Promise<Exit>;
-  /** Ends what the child left in its group. What forked away on purpose, like a database, runs on. */
-  endGroup(graceMs: number): Promise<void>;
-  /** Ends the child and all that it started. False when something survived. */
-  endTree(graceMs: number): Promise<boolean>;
-}
+import { spawnInJob } from "./windows/child.ts";
 
 interface Pipe {
   read: number;
@@ -38,7 +14,11 @@ interface Pipe {
 
 let spawned = 0;
 
-export function spawnChild({ argv, cwd, env, stdin }: ChildOptions, reaper: Reaper): Child {
+export function spawnChild(options: ChildOptions, reaper: Reaper): Child {
+  return process.platform === "win32" ? spawnInJob(options) : spawnInGroup(options, reaper);
+}
+
+function spawnInGroup({ argv, cwd, env, stdin }: ChildOptions, reaper: Reaper): Child {
   const tag = `${reaper.tag}.${++spawned}.`;
   const pipes = realPipes();
   reaper.arm();

@@ -12,6 +12,7 @@ export interface Listener {
 }
 
 export function listeners(): Promise<Listener[]> {
+  if (process.platform === "win32") return listenersFromNetstat();
   return existsSync("/proc/net/tcp") ? listenersFromProc() : listenersFromLsof();
 }
 
@@ -54,4 +55,19 @@ export async function listenersFromLsof(): Promise<Listener[]> {
     const pids = (): number[] => [Number.parseInt(record, 10)];
     return [...record.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => ({ port: Number(port), mine, pids }));
   });
+}
+
+async function listenersFromNetstat(): Promise<Listener[]> {
+  return parseNetstat(
+    await Bun.spawn(["netstat", "-ano"], { stderr: "ignore", windowsHide: true }).stdout.text(),
+  );
+}
+
+/** The word for the state is translated, but only a listener has no remote port. Pid 4 is Windows itself. */
+export function parseNetstat(table: string): Listener[] {
+  return [...table.matchAll(/^ *TCP +\S+:(\d+) +\S+:0 .* (\d+)\r?$/gm)].map(([, port, pid]) => ({
+    port: Number(port),
+    mine: Number(pid) > 4,
+    pids: () => [Number(pid)],
+  }));
 }

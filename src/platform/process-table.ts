@@ -18,6 +18,8 @@ let nextScan: Promise<ProcessRow[]> | undefined;
 
 /** The living processes, as read after this call. Callers that ask together share one reading. */
 export function processTable(): Promise<ProcessRow[]> {
+  // There a Job Object keeps track of a tree.
+  if (process.platform === "win32") return Promise.resolve([]);
   nextScan ??= new Promise(setImmediate).then(() => {
     nextScan = undefined;
     return existsSync("/proc/self/stat") ? tableFromProc() : tableFromPs();

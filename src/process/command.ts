@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { loginPath, shellCommand, shellQuote } from "../platform/shell.ts";
+import { loginPath, pathVariable, programCommand, shellCommand, shellQuote } from "../platform/shell.ts";
 import { Failure } from "../protocol/failure.ts";
 
 /** A program with its arguments, or a line for the shell, to which the arguments are added as words. */
@@ -14,6 +14,8 @@ export interface Runnable {
   argv: string[];
   env: Record<string, string>;
 }
+
+export class CommandMissing extends Failure {}
 
 export function displayCommand({ program, args, shell }: Command): string {
   return [shell ? program : shellQuote(program), ...args.map(shellQuote)].join(" ");
@@ -40,16 +42,16 @@ export async function locate(command: Command, cwd: string, env: Record<string, 
   const { program, args, shell } = command;
   const name = shell ? firstProgram(program) : program;
   const find = (PATH = ""): string | null => (name ? Bun.which(name, { PATH, cwd }) : null);
-  let { PATH } = env;
+  let PATH = env[pathVariable(env)];
   if (name && !find(PATH) && !name.includes("/")) {
     const fuller = await loginPath(env);
     if (find(fuller)) PATH = fuller;
   }
-  const found = { ...env, ...(PATH && { PATH }), PWD: cwd };
+  const found = { ...env, ...(PATH && { [pathVariable(env)]: PATH }), PWD: cwd };
   if (shell) return { argv: shellCommand(program, args), env: found };
   const path = find(PATH);
-  if (path) return { argv: [path, ...args], env: found };
-  throw new Failure(whyNot(program, cwd));
+  if (path) return { argv: programCommand(path, args), env: found };
+  throw new CommandMissing(whyNot(program, cwd));
 }
 
 const SHELL_WORDS = [

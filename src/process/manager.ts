@@ -31,6 +31,7 @@ export class ProcessManager {
   readonly #health = setInterval(() => {
     checkHealth(this.list()).catch((error) => logDebug(`No health check: ${messageOf(error)}`));
   }, HEALTH_EVERY_MS).unref();
+  readonly #onUrl: ((process: ManagedProcess) => void)[] = [];
   #unnamed = 0;
   #closing = false;
 
@@ -66,25 +67,34 @@ export class ProcessManager {
   }
 
   /** `env` is the caller's environment. A finished process of the same id is replaced. */
-  async start(spec: ProcessSpec, env: Environment): Promise<ManagedProcess> {
+  async start(spec: ProcessSpec, env: Environment, signal?: AbortSignal): Promise<ManagedProcess> {
     this.#checkRoomFor(spec);
     // Python holds back what it prints to a pipe, its URL too.
     const runnable = await locate(spec.command, spec.cwd, { PYTHONUNBUFFERED: "1", ...env, ...spec.env });
     const rules = await compileRules(spec);
+    if (signal?.aborted) throw new Failure(`${spec.id} was not started, as the start was called off.`);
     // Another call may have taken the id meanwhile.
     this.#checkRoomFor(spec);
     const process = this.#add({ spec, state: "pending", startedAt: Date.now() });
     this.#environments.set(process, env);
     this.#totals.total_started++;
     this.#forgetOldest();
+    this.#announceUrls(process);
     process.launch({ ...runnable, rules });
     return process;
   }
 
   /** It keeps its environment; `env` is for a process of an earlier daemon, whose own was not saved. */
   async restart(process: ManagedProcess, graceMs: number, env: Environment): Promise<ManagedProcess> {
+    const { owner } = process.spec;
+    if (owner) throw new Failure(`${process.id} belongs to the ${owner} tool. Stop and start it with that.`);
     await process.stop(graceMs, "was restarted");
     return this.start({ ...process.spec, foreground: false }, this.#environments.get(process) ?? env);
+  }
+
+  /** Called whenever a process has started, or restarted, and has announced its first URL. */
+  onUrl(listener: (process: ManagedProcess) => void): void {
+    this.#onUrl.push(listener);
   }
 
   stats(): { active: number; total_started: number; total_failed: number } {
@@ -104,6 +114,15 @@ export class ProcessManager {
     if (this.#totals.total_started > 0)
       await new ProcessTree([], this.#reaper.tag).end(mode === "graceful" ? 1000 : 0);
     this.#reaper.dismiss();
+  }
+
+  #announceUrls(process: ManagedProcess): void {
+    let announced: string | undefined;
+    process.subscribe(() => {
+      const [url] = process.urls;
+      if (url && url !== announced) for (const listener of this.#onUrl) listener(process);
+      announced = url;
+    });
   }
 
   #checkRoomFor({ project, id }: ProcessSpec): void {

@@ -1,4 +1,4 @@
-import type { Exit } from "../platform/child.ts";
+import type { Exit } from "../platform/child-types.ts";
 import type { Reaper } from "../platform/reaper.ts";
 import { GRACE_MS } from "../platform/shutdown.ts";
 import { messageOf } from "../protocol/failure.ts";

@@ -24,6 +24,10 @@ export interface ProcessSpec {
   /** Regular expressions in which `{url}` stands for the URL. */
   urlMatchers?: string[];
   alerts?: AlertSettings;
+  /** A regular expression for what is masked in its output, before that is kept anywhere. */
+  secret?: string;
+  /** The tool that started it, and alone may start it again. */
+  owner?: "tunnel";
 }
 
 /** Saved as JSON, so a field is never renamed, and a new one is optional. */

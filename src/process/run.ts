@@ -1,9 +1,11 @@
-import { type Child, type Exit, spawnChild } from "../platform/child.ts";
+import { spawnChild } from "../platform/child.ts";
+import type { Child, Exit } from "../platform/child-types.ts";
 import { logWarning } from "../platform/log.ts";
 import type { Reaper } from "../platform/reaper.ts";
 import { GRACE_MS } from "../platform/shutdown.ts";
 import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 import type { Runnable } from "./command.ts";
+import { masked } from "./masked.ts";
 import type { Output, Stream } from "./output.ts";
 import type { ProcessSpec } from "./record.ts";
 import type { OutputWatch } from "./watch.ts";
@@ -17,7 +19,7 @@ export class Run {
   readonly ended: Promise<Exit>;
 
   constructor(
-    { cwd, foreground }: ProcessSpec,
+    { cwd, foreground, secret }: ProcessSpec,
     runnable: Runnable,
     reaper: Reaper,
     private readonly output: Output,
@@ -31,13 +33,14 @@ export class Run {
         : "Check the command and its arguments.";
       throw new Failure(`Cannot start ${runnable.argv[0]} (${messageOf(error)}). ${next}`);
     }
-    this.ended = this.#follow();
+    this.ended = this.#follow(secret);
   }
 
-  async #follow(): Promise<Exit> {
-    const drained = Promise.all([this.#drain("stdout"), this.#drain("stderr")]).then(() => {
-      this.output.log.close();
-    });
+  async #follow(secret?: string): Promise<Exit> {
+    const drains = (["stdout", "stderr"] as const).map((stream) =>
+      this.#drain(stream, secret ? masked(this.child[stream], secret) : this.child[stream]),
+    );
+    const drained = Promise.all(drains).then(() => this.output.log.close());
     const exit = await this.child.exited;
     await this.child.endGroup(GRACE_MS);
     await Promise.race([drained, Bun.sleep(DRAIN_MS)]);
@@ -45,9 +48,9 @@ export class Run {
     return exit;
   }
 
-  async #drain(stream: Stream): Promise<void> {
+  async #drain(stream: Stream, chunks: AsyncIterable<Uint8Array>): Promise<void> {
     try {
-      for await (const chunk of this.child[stream]) this.watch.push(stream, this.output.write(stream, chunk));
+      for await (const chunk of chunks) this.watch.push(stream, this.output.write(stream, chunk));
     } catch (error) {
       logWarning(`Lost the ${stream} of process ${this.child.pid}`, error);
     }

@@ -6,8 +6,10 @@ import type { ProcessSpec } from "../process/record.ts";
 import { fitLines } from "../process/select-lines.ts";
 import { runtimeOf } from "../process/status.ts";
 import { waitFor } from "../process/wait.ts";
-import { detectedScript } from "../project/scripts.ts";
-import { UsageFailure } from "../protocol/failure.ts";
+import { loadTrustedConfig } from "../project/config.ts";
+import type { Config } from "../project/config-format.ts";
+import { scriptSpec } from "../project/scripts.ts";
+import { Failure, UsageFailure } from "../protocol/failure.ts";
 import { clip } from "../protocol/text.ts";
 import { MAX_TIMER_MS } from "../protocol/time.ts";
 import type { InputOf, OutputOf } from "../protocol/tool.ts";
@@ -19,35 +21,55 @@ type Input = InputOf<typeof runTool>;
 type Output = OutputOf<typeof runTool>;
 
 export const handle: Handler<typeof runTool> = async (input, context) => {
-  const spec = specFor(input, context);
-  const process = await context.services.processes.start(spec, childEnvironment(context));
-  const command = clip(displayCommand(spec.command), 1000);
+  const { project, services } = context;
+  const { config, notice } = await loadTrustedConfig(project, services.paths);
+  const spec = withOptions(chosenSpec(input, context, config, notice), input);
+  const env = childEnvironment(context);
+  const process = input.script_name
+    ? await services.launcher.startScript(input.script_name, spec, env, config)
+    : await services.processes.start(spec, env);
   const outcome = spec.foreground ? await finish(process, input, context) : await settle(process, context);
-  return { data: { process_id: spec.id, pid: process.record.pid, command, ...outcome } };
+  const followers = outcome.urls?.length ? await services.launcher.followersOf(process) : [];
+  const proxied = followers.map(({ id, url }) => `Its proxy "${id}" is at ${url}`);
+  const message =
+    [outcome.message, config ? undefined : notice, ...proxied].filter(Boolean).join(" ") || undefined;
+  const command = clip(displayCommand(spec.command), 1000);
+  return { data: { process_id: spec.id, pid: process.record.pid, command, ...outcome, message } };
 };
 
-function specFor(input: Input, context: ToolContext): ProcessSpec {
-  const { script_name, command, args, path } = input;
-  if (script_name && (command || input.raw)) {
+function chosenSpec(input: Input, context: ToolContext, config?: Config, notice?: string): ProcessSpec {
+  const { script_name: name, command, args, path } = input;
+  const { project, caller, services } = context;
+  const folder = path && resolve(caller.cwd, path);
+  if (name && (command || input.raw)) {
     throw new UsageFailure("run takes either script_name, or raw: true with command. Leave one out.");
   }
-  const { project, caller, services } = context;
-  const cwd = path ? resolve(caller.cwd, path) : project;
-  const chosen = script_name
-    ? detectedScript(cwd, script_name, args)
-    : command && commandFrom(command, args, cwd);
-  if (!chosen)
-    throw new UsageFailure("run needs script_name (detect lists them), or raw: true with command.");
+  if (command) {
+    const [id, cwd] = [input.id ?? services.processes.freshId(project), folder ?? project];
+    return { project, id, cwd, command: commandFrom(command, args, cwd), alerts: config?.alerts };
+  }
+  if (!name) throw new UsageFailure("run needs script_name (detect lists them), or raw: true with command.");
+  try {
+    return scriptSpec({ project, name, config, folder, args });
+  } catch (error) {
+    // The script may be one of the config that is being ignored.
+    throw error instanceof Failure && notice ? new Failure(`${error.message} ${notice}`) : error;
+  }
+}
+
+function withOptions(
+  spec: ProcessSpec,
+  { id, env, labels, mode, timeout, auto_restart }: Input,
+): ProcessSpec {
+  const foreground = mode !== "background";
   return {
-    project,
-    id: input.id ?? script_name ?? services.processes.freshId(project),
-    command: chosen,
-    cwd,
-    env: Object.fromEntries(input.env.map((pair) => pair.split(/=(.*)/s, 2))),
-    labels: input.labels,
-    foreground: input.mode !== "background",
-    timeoutMs: input.timeout,
-    autoRestart: input.auto_restart,
+    ...spec,
+    id: id ?? spec.id,
+    env: { ...spec.env, ...Object.fromEntries(env.map((pair) => pair.split(/=(.*)/s, 2))) },
+    labels,
+    foreground,
+    timeoutMs: timeout,
+    autoRestart: auto_restart || (spec.autoRestart && !foreground),
   };
 }
 

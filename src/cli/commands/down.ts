@@ -1,5 +1,21 @@
 import { Command } from "commander";
+import { describeCaller } from "../../client/caller.ts";
+import { requestOrStart } from "../../client/connection.ts";
+import type { DownReport } from "../../protocol/project.ts";
+import { withoutControls } from "../../protocol/text.ts";
+import { withExample } from "../example.ts";
+import { print } from "../output.ts";
 
 export function command(): Command {
-  return new Command("down").description("Not built yet");
+  return withExample(new Command("down"), "agnt down")
+    .description("Stop the project's processes, proxies and tunnels")
+    .option("--json", "Print the result as JSON")
+    .action(async ({ json }: { json?: boolean }) => {
+      // Even a daemon that is not running has saved proxies, which would come back with it.
+      const response = await requestOrStart("/project/down", { body: { caller: describeCaller("cli") } });
+      const report = (await response.json()) as DownReport;
+      const stopped = [...report.processes, ...report.proxies.map((id) => `the proxy ${id}`)];
+      const text = stopped.length > 0 ? `Stopped ${stopped.join(", ")}.` : "Nothing runs in this project.";
+      await print(json ? JSON.stringify(report) : withoutControls(text));
+    });
 }

@@ -1,5 +1,38 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Command } from "commander";
+import { describeCaller } from "../../client/caller.ts";
+import { statePaths } from "../../platform/paths.ts";
+import { CONFIG_FILE } from "../../project/config-format.ts";
+import { starterConfig } from "../../project/starter.ts";
+import { grantTrust } from "../../project/trust.ts";
+import { codeOf, Failure, messageOf } from "../../protocol/failure.ts";
+import { withExample } from "../example.ts";
+import { print, tell } from "../output.ts";
 
 export function command(): Command {
-  return new Command("init").description("Not built yet");
+  return withExample(new Command("init"), "agnt init")
+    .description(`Write a ${CONFIG_FILE} that autostarts the project's dev script`)
+    .option("--print", "Print it instead of writing it")
+    .action(async (options: { print?: boolean }) => {
+      const { project } = describeCaller("cli");
+      const { text, script } = starterConfig(project);
+      if (options.print) return print(text.trimEnd());
+      const path = join(project, CONFIG_FILE);
+      try {
+        writeFileSync(path, text, { flag: "wx" });
+      } catch (error) {
+        if (codeOf(error) !== "EEXIST")
+          throw new Failure(`Cannot write ${path} (${messageOf(error)}). Check its folder's rights.`);
+        throw new Failure(
+          `${path} exists, and was left alone. Edit it, or see a fresh one with agnt init --print.`,
+        );
+      }
+      grantTrust({ path, text }, statePaths());
+      tell(
+        script
+          ? `Wrote and trusted ${path}. agnt up and agnt run now start "${script}" with a proxy in front.`
+          : `Wrote ${path}. No dev script was found: fill in its scripts block, then run agnt trust.`,
+      );
+    });
 }

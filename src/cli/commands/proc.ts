@@ -19,7 +19,8 @@ export function command(): Command {
     },
   })
     .addCommand(plainToolCommand("run", "run", { run }))
-    .addCommand(reapCommand(), { hidden: true });
+    .addCommand(reapCommand(), { hidden: true })
+    .addCommand(interruptCommand(), { hidden: true });
 }
 
 async function run(args: Arguments, { json }: Arguments): Promise<void> {
@@ -54,5 +55,13 @@ function reapCommand(): Command {
   return new Command("reap").arguments("<tag> [groups...]").action(async (tag: string, groups: string[]) => {
     const { reap } = await import("../../platform/reaper.ts");
     await reap(tag, groups.map(Number));
+  });
+}
+
+/** Run by the daemon on Windows, to ask a process to stop. */
+function interruptCommand(): Command {
+  return new Command("interrupt").arguments("<pid>").action(async (pid: string) => {
+    const { interruptConsoleOf } = await import("../../platform/windows/job.ts");
+    interruptConsoleOf(Number(pid));
   });
 }

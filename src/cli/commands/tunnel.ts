@@ -1,6 +1,12 @@
 import type { Command } from "commander";
-import { toolCommand } from "../tool-command.ts";
+import { type Customisation, toolCommand } from "../tool-command.ts";
+
+const withQrCode: Customisation = {
+  async after({ data: { url } }): Promise<void> {
+    if (typeof url === "string" && process.stdout.isTTY) await (await import("../qr.ts")).printQrCode(url);
+  },
+};
 
 export function command(): Command {
-  return toolCommand("tunnel");
+  return toolCommand("tunnel", { start: withQrCode, status: withQrCode });
 }

@@ -1,4 +1,4 @@
-import type { Exit } from "../../platform/child.ts";
+import type { Exit } from "../../platform/child-types.ts";
 import type { AlertData } from "../../protocol/events.ts";
 import { clip } from "../../protocol/text.ts";
 import type { EventLog } from "../../timeline/event-log.ts";

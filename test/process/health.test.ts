@@ -1,0 +1,40 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { statePaths } from "../../src/platform/paths.ts";
+import { checkHealth } from "../../src/process/health.ts";
+import { ProcessManager } from "../../src/process/manager.ts";
+import { summaryOf } from "../../src/process/status.ts";
+import { PROCESS_TABLES_V1 } from "../../src/process/store.ts";
+import { Timeline } from "../../src/timeline/timeline.ts";
+import { scratchFolders } from "../project/files.ts";
+import { until } from "../support/until.ts";
+
+const folderWith = scratchFolders();
+
+test("a watcher that outlives its server is noticed", async () => {
+  const project = folderWith();
+  const database = new Database(":memory:");
+  database.run(PROCESS_TABLES_V1);
+  const processes = new ProcessManager({
+    paths: statePaths({ AGNT_HOME: project }),
+    database,
+    timeline: new Timeline(),
+  });
+  const server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  const { port } = server;
+  const command = { program: `echo http://localhost:${port}; sleep 60`, args: [], shell: true };
+  const watcher = await processes.start(
+    { project, id: "dev", cwd: project, command },
+    { PATH: Bun.env.PATH ?? "" },
+  );
+  try {
+    await until(() => watcher.urls.length > 0);
+    await checkHealth([watcher]);
+    expect(summaryOf(watcher)).toBe(`running at http://localhost:${port}`);
+    server.stop(true);
+    await checkHealth([watcher]);
+    expect(summaryOf(watcher)).toBe(`running, but no longer listens on port ${port}`);
+  } finally {
+    await processes.shutdown("aggressive");
+  }
+});

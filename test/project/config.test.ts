@@ -1,0 +1,190 @@
+import { describe, expect, test } from "bun:test";
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { findConfigFile, loadTrustedConfig, readConfig } from "../../src/project/config.ts";
+import { starterConfig } from "../../src/project/starter.ts";
+import { type ConfigFile, grantTrust } from "../../src/project/trust.ts";
+import { Failure } from "../../src/protocol/failure.ts";
+import { SAVED_AS, scratchFolders } from "./files.ts";
+
+const folderWith = scratchFolders();
+const read = (text: string) => readConfig({ path: "/shop/.agnt.kdl", text });
+
+const FULL = `version 1
+scripts {
+    shop {
+        run "bun run storefront"
+        autostart true
+        cwd "mon café"
+        env { CURRENCY "EUR"; RATE 2; }
+        url-matchers "Local: {url}" "Web: {url}"
+        auto-restart true
+        depends-on "api"
+    }
+    api { command "go"; args "run" "."; }
+}
+proxies {
+    front { script "shop"; listen-port 4000; bind "0.0.0.0"; max-log-size 50; }
+    admin { port 8090; host "admin.localhost"; autostart true; }
+}
+toast { duration 1000; position "top-left"; }
+alerts {
+    disable "tsc"
+    patterns { slow { pattern "took"; severity "warning"; }; }
+}
+ai {
+    append-system-prompt "Prices are in cents."
+    env { MODE "dev"; }
+}
+`;
+
+test("reads every block", async () => {
+  expect(await read(FULL)).toEqual({
+    path: "/shop/.agnt.kdl",
+    scripts: [
+      {
+        name: "shop",
+        run: "bun run storefront",
+        args: [],
+        autostart: true,
+        cwd: "/shop/mon café",
+        env: { CURRENCY: "EUR", RATE: "2" },
+        urlMatchers: ["Local: {url}", "Web: {url}"],
+        autoRestart: true,
+        dependsOn: ["api"],
+      },
+      {
+        name: "api",
+        command: "go",
+        args: ["run", "."],
+        autostart: false,
+        cwd: "/shop",
+        env: {},
+        urlMatchers: [],
+        autoRestart: false,
+        dependsOn: [],
+      },
+    ],
+    proxies: [
+      { name: "front", script: "shop", autostart: false, listenPort: 4000, bind: "0.0.0.0", maxLogSize: 50 },
+      { name: "admin", url: "http://admin.localhost:8090", autostart: true },
+    ],
+    toast: { duration: 1000, position: "top-left", maxVisible: 3 },
+    alerts: { disable: ["tsc"], patterns: [{ id: "slow", pattern: "took", severity: "warning" }] },
+    ai: { appendSystemPrompt: "Prices are in cents.", env: { MODE: "dev" } },
+    warnings: [],
+  });
+});
+
+test.each<[string, (text: string) => string | Uint8Array]>([
+  ...SAVED_AS,
+  ["KDL 2", (text) => text.replaceAll(" true", " #true")],
+  ["KDL 1's raw strings", (text) => text.replace('"took"', 'r"took"')],
+  ["a mixture of both", (text) => text.replaceAll("; }", " }").replace("restart true", "restart #true")],
+])("reads a file saved with %s", async (_, save) => {
+  const file = findConfigFile(folderWith({ ".agnt.kdl": save(FULL) }));
+  expect(await read(file?.text ?? "")).toEqual(await read(FULL));
+});
+
+test("reads the older spelling", async () => {
+  expect(
+    await read('scripts {\n dev auto-start=true\n}\nproxy "web" {\n target-url "http://localhost:3000"\n}'),
+  ).toMatchObject({
+    scripts: [{ name: "dev", autostart: true }],
+    proxies: [{ name: "web", url: "http://localhost:3000", autostart: true }],
+    warnings: [],
+  });
+});
+
+test.each([
+  ['scripts {\n a { autostart true; }\n b { run "x" ] }\n}', ":3: this is not valid KDL"],
+  ['scripts {\n a {\n autostart "soon"\n }\n}', ":3: autostart takes true or false."],
+  ['scripts {\n a { run "x"; command "y"; }\n}', ":2: a has both run and command"],
+  ['scripts {\n a "npm start"\n}', ":2: a script's settings go in a block"],
+  ["scripts {\n a\n a\n}", ":3: a is defined twice"],
+  ['scripts {\n a {\n run "x"\n run "y"\n }\n}', ":4: run is given twice"],
+  [
+    'scripts {\n a { depends-on "b"; }\n b { depends-on "a"; }\n}',
+    ":2: depends-on goes in a circle: a → b → a.",
+  ],
+  ['scripts {\n a { url-matchers "Local"; }\n}', ":2: each of a's url-matchers needs {url}"],
+  ['alerts {\n patterns {\n a { pattern "("; }\n }\n}', ':3: pattern "(" is not a regular expression'],
+  ["proxies {\n a { port 70000; }\n}", ":2: port takes a whole number from 1 to 65535."],
+  ['proxies {\n a { port 1; script "b"; }\n}', ":2: a needs one target"],
+  ["\nversion 2", ":2: this is format 2, and this agnt reads up to 1. Upgrade agnt."],
+])("reports a mistake with its line (%#)", async (text, message) => {
+  await expect(read(text)).rejects.toThrow(`/shop/.agnt.kdl${message}`);
+});
+
+test("an unknown key is a warning", async () => {
+  const { scripts, warnings } = await read(
+    'scripts {\n dev {\n autostrat true\n }\n}\nalerts { disable "tcs"; }',
+  );
+  expect(scripts).toMatchObject([{ name: "dev", autostart: false }]);
+  expect(warnings).toEqual([
+    '/shop/.agnt.kdl:3: "autostrat" is unknown and ignored (the nearest key is autostart).',
+    expect.stringContaining(':6: no pattern has the id "tcs"'),
+  ]);
+});
+
+test("any damage to a file gives a config or a message with a line", async () => {
+  const property = fc.asyncProperty(
+    fc.nat(FULL.length),
+    fc.nat(20),
+    fc.string(),
+    async (at, length, inserted) => {
+      const outcome = await read(FULL.slice(0, at) + inserted + FULL.slice(at + length)).catch(
+        (error) => error,
+      );
+      if (outcome instanceof Failure) expect(outcome.message).toMatch(/^\/shop\/\.agnt\.kdl:\d+: /);
+      else expect(outcome).toHaveProperty("scripts");
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+  await expect(read("a {".repeat(50_000))).rejects.toBeInstanceOf(Failure);
+});
+
+test("the starter is valid, with or without a dev script", async () => {
+  const withDev = await read(starterConfig(folderWith({ "package.json": '{"scripts":{"start":"x"}}' })).text);
+  expect(withDev).toMatchObject({
+    scripts: [{ name: "start", autostart: true }],
+    proxies: [{ script: "start" }],
+    warnings: [],
+  });
+  expect(await read(starterConfig(folderWith()).text)).toMatchObject({
+    scripts: [],
+    proxies: [],
+    warnings: [],
+  });
+});
+
+describe("trust", () => {
+  test("is given to one path with one content, and found from below", async () => {
+    const paths = { home: folderWith() };
+    const project = folderWith({ ".agnt.kdl": FULL, "src/a": "" });
+    expect(await loadTrustedConfig(project, paths)).toEqual({
+      notice: expect.stringContaining("is not trusted yet"),
+    });
+
+    grantTrust(findConfigFile(project) as ConfigFile, paths);
+    expect((await loadTrustedConfig(join(project, "src"), paths)).config?.scripts).toHaveLength(2);
+
+    const [copy, linked] = [folderWith({ ".agnt.kdl": FULL }), folderWith()];
+    symlinkSync(join(project, ".agnt.kdl"), join(linked, ".agnt.kdl"));
+    for (const other of [copy, linked])
+      expect((await loadTrustedConfig(other, paths)).config).toBeUndefined();
+
+    writeFileSync(join(project, ".agnt.kdl"), FULL.replace("EUR", "USD"));
+    expect(await loadTrustedConfig(project, paths)).toEqual({
+      notice: expect.stringContaining("has changed since"),
+    });
+  });
+
+  test("a file over the limit is ignored with a notice", async () => {
+    const project = folderWith({ ".agnt.kdl": "/".repeat(300_000) });
+    expect((await loadTrustedConfig(project, { home: project })).notice).toContain(
+      "over the limit of 256 KB",
+    );
+  });
+});
