@@ -1,0 +1,138 @@
+import type { CDPSession, Protocol } from "puppeteer-core";
+import type { EventData, HttpData } from "../protocol/events.ts";
+import { maskBody, maskHeaders, maskUrl } from "../protocol/secrets.ts";
+import { clip } from "../protocol/text.ts";
+import type { ProxyManager } from "../proxy/manager.ts";
+import type { EventLog } from "../timeline/event-log.ts";
+import type { PageRequest } from "./traffic.ts";
+
+const MAX_TEXT = 10 * 1024;
+const MAX_MESSAGE = 2000;
+const BODY_WAIT_MS = 1000;
+
+/** Puts a managed tab's faults on the timeline, each once: what a proxy has seen is left to the proxy. */
+export class Recorder {
+  readonly #reading = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly proxies: ProxyManager,
+    private readonly log: EventLog,
+    private readonly tab: { id: string; key: string; url: string },
+  ) {}
+
+  watch(session: CDPSession): void {
+    session.on("Runtime.exceptionThrown", ({ exceptionDetails }) => this.record("error", fromException(exceptionDetails)));
+    session.on("Runtime.consoleAPICalled", (call) => {
+      if (call.type === "error" || call.type === "assert") this.record("error", fromConsole(call));
+    });
+  }
+
+  record<Type extends "error" | "action">(type: Type, data: EventData[Type], url: string = this.tab.url): void {
+    const proxy = this.#proxyOf(url);
+    const tab = proxy?.tabs.idFor(this.tab.key) ?? this.tab.id;
+    (proxy?.log ?? this.log).record(type, data, { url: maskUrl(url), tab });
+  }
+
+  /** On a proxied page the injected script tells of this. */
+  loaded(): void {
+    if (!this.#proxyOf(this.tab.url)) {
+      this.log.record("refresh", { cause: "load" }, { url: maskUrl(this.tab.url), tab: this.tab.id });
+    }
+  }
+
+  answered({ sent, response }: PageRequest): void {
+    const stack = (response?.status ?? 0) >= 400 && formatStack(sent.initiator.stack);
+    if (stack) this.#proxyOf(sent.request.url)?.noteCaller(sent.request.method, sent.request.url, stack);
+  }
+
+  ended(request: PageRequest): void {
+    const { sent, response, error } = request;
+    if (!((response?.status ?? 0) >= 400 || error) || !/^http/.test(sent.request.url)) return;
+    if (response && this.#proxyOf(sent.request.url)) return;
+    const body = request.session.send("Network.getResponseBody", { requestId: request.id }).then(
+      ({ body, base64Encoded }) => (base64Encoded ? "" : body),
+      () => "",
+    );
+    // The event takes its place now, ahead of the errors that it causes; its body follows.
+    const data = toHttpData(request);
+    this.log.record("http", data, { url: maskUrl(sent.request.url), tab: this.tab.id, time: request.startedAt });
+    const reading = Promise.race([body, Bun.sleep(BODY_WAIT_MS).then(() => "")]).then((text) => {
+      data.response_body = maskBody(text.slice(0, MAX_TEXT), response?.mimeType);
+      this.#reading.delete(reading);
+    });
+    this.#reading.add(reading);
+  }
+
+  /** Resolves once the bodies of the failed requests so far are on the timeline. */
+  async flush(): Promise<void> {
+    await Promise.all(this.#reading);
+  }
+
+  #proxyOf(url: string): ReturnType<ProxyManager["serving"]> {
+    const proxy = this.proxies.serving(url);
+    return proxy?.project === this.log.source.project ? proxy : undefined;
+  }
+}
+
+function toHttpData({ sent, response, error, startedAt }: PageRequest): HttpData {
+  const lowerCased = (headers: Record<string, string> = {}): Record<string, string> =>
+    maskHeaders(Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])));
+  const request_headers = lowerCased(sent.request.headers);
+  return {
+    method: sent.request.method,
+    request_headers,
+    request_body: maskBody(sent.request.postData?.slice(0, MAX_TEXT) ?? "", request_headers["content-type"]),
+    status_code: response?.status ?? 0,
+    response_headers: lowerCased(response?.headers),
+    response_body: "",
+    duration_ms: Date.now() - startedAt,
+    error: (response?.status ?? 0) >= 400 ? undefined : error,
+    stack: formatStack(sent.initiator.stack),
+  };
+}
+
+function fromException(details: Protocol.Runtime.ExceptionDetails): EventData["error"] {
+  const { text, exception, url, lineNumber, columnNumber, stackTrace } = details;
+  const thrown = exception ? textOf(exception) : text.replace(/^Uncaught (?:\(in promise\) )?/, "");
+  return {
+    ...withStack(thrown, stackTrace),
+    kind: text.includes("(in promise)") ? "rejection" : "exception",
+    source: url ?? stackTrace?.callFrames[0]?.url,
+    lineno: lineNumber + 1,
+    colno: columnNumber + 1,
+  };
+}
+
+function fromConsole({ args, stackTrace }: Protocol.Runtime.ConsoleAPICalledEvent): EventData["error"] {
+  const [first = "Assertion failed", ...rest] = args.map((arg) => textOf(arg).split(FRAMES)[0] ?? "");
+  const filled = first.replace(/%[sdifoOc]/g, (mark) => {
+    const value = rest.shift() ?? "";
+    return mark === "%c" ? "" : value;
+  });
+  const message = clip([filled, ...rest].join(" ").trim(), MAX_MESSAGE);
+  const error = args.find(({ subtype }) => subtype === "error");
+  return { kind: "console", message, stack: withStack(error ? textOf(error) : message, stackTrace).stack };
+}
+
+const FRAMES = /\n\s+at /;
+
+function withStack(thrown: string, trace?: Protocol.Runtime.StackTrace): { message: string; stack?: string } {
+  const message = clip(thrown.split(FRAMES)[0] ?? "", MAX_MESSAGE);
+  const ownFrames = thrown.search(FRAMES);
+  const frames = ownFrames >= 0 ? thrown.slice(ownFrames + 1) : formatStack(trace);
+  return { message, stack: frames && `${message}\n${frames.slice(0, MAX_TEXT)}` };
+}
+
+function textOf({ value, description, preview, subtype, type }: Protocol.Runtime.RemoteObject): string {
+  if (!preview || subtype === "error") return description ?? (type === "undefined" ? type : String(value));
+  const fields = preview.properties.map(({ name, value }) => (subtype === "array" ? value : `${name}: ${value}`));
+  return maskBody(subtype === "array" ? `[${fields.join(", ")}]` : `{${fields.join(", ")}}`);
+}
+
+function formatStack(trace: Protocol.Runtime.StackTrace | undefined): string | undefined {
+  const lines = trace?.callFrames.map(({ functionName, url, lineNumber, columnNumber }) => {
+    const place = `${url}:${lineNumber + 1}:${columnNumber + 1}`;
+    return functionName ? `    at ${functionName} (${place})` : `    at ${place}`;
+  });
+  return lines?.join("\n").slice(0, MAX_TEXT) || undefined;
+}

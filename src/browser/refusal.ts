@@ -1,0 +1,43 @@
+import { Failure } from "../protocol/failure.ts";
+import type { Described } from "../protocol/page-engine.ts";
+import type { RefusalCode } from "../protocol/tools/observations.ts";
+import { DocumentGone, Objected } from "./realm.ts";
+import type { Refs } from "./refs.ts";
+import type { Target } from "./surface.ts";
+
+export class Refusal extends Failure {
+  constructor(
+    readonly code: RefusalCode,
+    reason: string,
+  ) {
+    super(`${code}: ${reason}`);
+  }
+}
+
+/** Words what went wrong with `target` as a refusal. Any other error comes back as it is. */
+export function refusalFor(error: unknown, target: Target, refs: Refs): unknown {
+  const subject = refs.label(target);
+  if (error instanceof DocumentGone) {
+    return new Refusal("COMPUTER_REF_STALE", `${subject} was on a page that has since been left or reloaded. Take a snapshot.`);
+  }
+  if (!(error instanceof Objected)) return error;
+  const { reason, detail, instead, moved } = error.objection;
+  const line = (described: Described): string => refs.line({ ...described, realm: error.realm });
+  switch (reason) {
+    case "stale": {
+      const now = instead ? ` Its node is now ${line(instead)}.` : "";
+      const next = moved ? `What you were shown is now ${line(moved)}.` : "Check that, or take a snapshot.";
+      return new Refusal("COMPUTER_REF_STALE", `${subject} ${detail}.${now} ${instead || moved ? next : "Take a snapshot."}`);
+    }
+    case "covered": {
+      const cover = instead ? refs.line({ ...instead, realm: error.realm }, false) : "another element";
+      return new Refusal("COMPUTER_TARGET_COVERED", `${subject} is covered by ${cover}. Deal with that first.`);
+    }
+    case "disabled":
+      return new Refusal("COMPUTER_TARGET_DISABLED", `${subject} is disabled. Do first what enables it.`);
+    case "hidden":
+      return new Refusal("COMPUTER_TARGET_NOT_FOUND", `${subject} is not visible. Open or hover over what holds it, or take a snapshot.`);
+    case "unfit":
+      return new Failure(`${subject} ${detail}.`);
+  }
+}

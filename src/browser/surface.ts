@@ -1,0 +1,54 @@
+import type { ActionData } from "../protocol/events.ts";
+import type { Box, Described, Point, Verdict } from "../protocol/page-engine.ts";
+import type { Turns } from "./conditions.ts";
+import type { Realm } from "./realm.ts";
+
+export interface Target extends Described {
+  realm: Realm;
+}
+
+/** A target with a free point on it, in its own document and in the tab's viewport. */
+export interface Aimed extends Target {
+  local: Point;
+  point: Point;
+}
+
+export type ClickKind = "click" | "double" | "right";
+
+export interface OpenDialog {
+  type: string;
+  message: string;
+}
+
+/** What a tab did after an action, besides changing its document. */
+export interface Aftermath {
+  /** The status of the document that it loaded. */
+  status?: number;
+  dialog?: OpenDialog;
+  opened: string[];
+  downloads: string[];
+  /** What was still under way when the wait ended. */
+  unfinished: string[];
+  closed?: boolean;
+  /** It still waits for the server of its next document, and answers nothing meanwhile. */
+  leaving?: boolean;
+}
+
+/** A tab that can be read and acted on: one of the managed browser, or the user's own. */
+export interface Surface {
+  readonly id: string;
+  readonly url: string;
+  /** Whether its input comes from a script rather than from the browser. */
+  readonly synthetic: boolean;
+  /** Actions on one tab take turns, since it has one pointer and one focus. */
+  readonly turns: Turns;
+  top(): Promise<Realm>;
+  /** Records the action and starts to watch. The function that it gives waits until the effects are over. */
+  begin(action: ActionData): Promise<(boundMs: number) => Promise<Aftermath>>;
+  /** `ready` is called once nothing speaks against the click any more. */
+  click(target: Aimed, kind: ClickKind, ready: () => Promise<void>): Promise<Verdict>;
+  type(target: Target, text: string, submit: boolean): Promise<Verdict>;
+  evaluate(code: string, timeoutMs: number): Promise<unknown>;
+  /** A PNG of `clip`, which may reach beyond the viewport, with `scale` image pixels to a CSS pixel. */
+  photograph(clip: Box, scale: number): Promise<Uint8Array>;
+}

@@ -1,0 +1,31 @@
+import type { Engine, EngineAnswer } from "../../protocol/page-engine.ts";
+import { type RunningEngine, startEngine } from "../engine/engine.ts";
+
+/** The engine in the user's own tab, with one instance for each document that a script can reach. */
+
+export { settle, watch } from "../engine/activity.ts";
+
+const engines = new Map<string, { document: Document; engine: RunningEngine }>();
+
+/** An id for the document that no other document, before or after a reload, will have. */
+export function open(target: Document = document): string {
+  for (const [id, known] of engines) {
+    if (known.document === target) return id;
+    if (!known.document.defaultView) engines.delete(id);
+  }
+  const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  engines.set(id, { document: target, engine: startEngine(target) });
+  return id;
+}
+
+/** Null for a frame of another origin. */
+export function openFrame(id: string, frame: number): string | null {
+  const inner = (engines.get(id)?.engine.element(frame) as HTMLIFrameElement | undefined)?.contentDocument;
+  return inner ? open(inner) : null;
+}
+
+/** Null once the document is gone. */
+export function invoke(id: string, method: keyof Engine, args: unknown[]): Promise<EngineAnswer> | null {
+  const known = engines.get(id);
+  return known?.document.defaultView ? known.engine.invoke(method, args) : null;
+}

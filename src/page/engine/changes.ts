@@ -1,0 +1,161 @@
+import type { Changes, Described } from "../../protocol/page-engine.ts";
+import { contains, isDisplayed, squash } from "./dom.ts";
+import type { Handles, Held } from "./handles.ts";
+import { type Identity, identify, isInAlikePlace, withoutTimes } from "./identity.ts";
+import { isControlRole, ROW_ROLES } from "./roles.ts";
+import { piecesOf, rowText } from "./rows.ts";
+import { fieldValue, statesOf } from "./states.ts";
+import { type Entry, walk } from "./walk.ts";
+
+const MAX_NEIGHBOURS = 100;
+
+interface Line extends Entry {
+  label: string;
+  key: string;
+}
+
+/** The document before an action, to tell afterwards what the action changed. */
+export class Mark {
+  readonly #lines: Line[];
+  readonly #target?: { held: Held; described: Described; unit: Element };
+  /** The text of the target's row and of the rows near it. */
+  readonly #neighbours = new Map<Element, string>();
+
+  constructor(
+    private readonly document: Document,
+    private readonly handles: Handles,
+    target: number | undefined,
+  ) {
+    this.#lines = linesOf(document);
+    if (target === undefined) return;
+    const held = handles.get(target);
+    const unit = held.shown.row ?? held.element;
+    this.#target = { held, described: handles.describe(held.element), unit };
+    const siblings = [...(unit.parentNode?.children ?? [])];
+    const from = Math.max(0, siblings.indexOf(unit) - MAX_NEIGHBOURS / 2);
+    for (const sibling of siblings.slice(from, from + MAX_NEIGHBOURS))
+      this.#neighbours.set(sibling, textOf(sibling));
+  }
+
+  /** With `follow`, refs go on standing for what the action itself relabelled. */
+  changes(limit: number, follow: boolean): Changes {
+    if (follow) this.#followOwnRow();
+    const target = this.#changedTarget();
+    const now = linesOf(this.document);
+    const isOther = ({ element, role }: Line): boolean =>
+      role === "text" || !target || element !== this.#target?.held.element;
+    const appeared = without(now, this.#lines).filter(isOther);
+    const rewritten = new Set([
+      ...appeared.map(({ element }) => element),
+      target && this.#target?.held.element,
+    ]);
+    const vanished = outermost(without(this.#lines, now).filter(({ element }) => !rewritten.has(element)));
+    const shown = appeared.slice(0, limit);
+    const gone = vanished.slice(0, Math.max(1, limit - shown.length));
+    return {
+      target,
+      appeared: shown.map((line) => this.#describe(line)),
+      vanished: gone.map(({ role, label }) => ({ role, name: label })),
+      more: appeared.length + vanished.length - shown.length - gone.length,
+    };
+  }
+
+  #changedTarget(): Described | undefined {
+    if (!this.#target) return undefined;
+    const { held, described } = this.#target;
+    if (!held.element.isConnected || !isDisplayed(held.element.parentElement ?? held.element))
+      return undefined;
+    const now = this.handles.describe(held.element);
+    return withoutTimes(JSON.stringify(now)) === withoutTimes(JSON.stringify(described)) ? undefined : now;
+  }
+
+  #describe({ element, role, text }: Line): Changes["appeared"][number] {
+    if (role === "text") return { role, name: text?.slice(0, 300) ?? "", states: [] };
+    // The reply shows "Cart (2)", so the ref of "Cart (1)" goes on, unless it is one of a series like "Order 2".
+    const held = this.handles.on(element);
+    const now = held && identify(element);
+    const isSeries = (other: Line): boolean =>
+      other.element !== element && sameButForNumbers(other.label, now?.name);
+    if (held && now && sameButForNumbers(held.shown.name, now.name) && isInAlikePlace(held.shown, now)) {
+      if (!this.#lines.some(isSeries)) held.shown = now;
+    }
+    const described = this.handles.describe(element);
+    return { ...described, name: text ?? described.name };
+  }
+
+  #followOwnRow(): void {
+    if (!this.#target || this.#hasShifted(this.#target.unit)) return;
+    const { held: target, unit } = this.#target;
+    for (const held of this.handles.all()) {
+      if (held !== target && (held.shown.row !== unit || this.handles.on(held.element) !== held)) continue;
+      if (!held.element.isConnected) continue;
+      const now = identify(held.element);
+      const sameItem =
+        sameButForNumbers(leadOf(held.shown), leadOf(now)) && `${held.shown.outer}` === `${now.outer}`;
+      if (sameItem && (held === target || held.shown.name === now.name)) held.shown = now;
+    }
+  }
+
+  /** Whether data moved between the target's row and another, as when a list without keys loses an item. */
+  #hasShifted(unit: Element): boolean {
+    const [was, is] = [this.#neighbours.get(unit), textOf(unit)];
+    if (was === is) return false;
+    for (const [other, otherWas] of this.#neighbours) {
+      const otherIs = other.isConnected ? textOf(other) : undefined;
+      if (other !== unit && otherIs !== otherWas && (otherWas === is || otherIs === was)) return true;
+    }
+    return [...(unit.parentNode?.children ?? [])].some(
+      (other) => !this.#neighbours.has(other) && textOf(other) === was,
+    );
+  }
+}
+
+function textOf(element: Element): string {
+  return withoutTimes(rowText({ pieces: piecesOf(element) }));
+}
+
+function leadOf({ pieces }: Identity): string {
+  return pieces.find(({ kind }) => kind === "text")?.text ?? "";
+}
+
+function sameButForNumbers(one: string, other: string | undefined): boolean {
+  return one.replace(/\d+/g, "0") === other?.replace(/\d+/g, "0");
+}
+
+function linesOf(document: Document): Line[] {
+  return walk(document.documentElement, true).entries.map((entry) => {
+    const { element, role, text } = entry;
+    const own = isControlRole(role) || role === "heading" ? element.textContent : element.getAttribute("alt");
+    const named = element.ariaLabel ?? (element as HTMLInputElement).labels?.[0]?.textContent;
+    const label = text ?? squash(named ?? own ?? "").slice(0, 300);
+    const state = text === undefined ? `${fieldValue(element)} ${statesOf(element, role)}` : "";
+    return { ...entry, label, key: withoutTimes(`${role} ${label} ${state}`) };
+  });
+}
+
+/** The lines of `these` for which `those` has no equal. Equals on the same element pair off first. */
+function without(these: Line[], those: Line[]): Line[] {
+  const spare = new Map<string, Element[]>();
+  for (const { key, element } of those) spare.get(key)?.push(element) ?? spare.set(key, [element]);
+  const take = ({ key, element }: Line, any: boolean): boolean => {
+    const elements = spare.get(key) ?? [];
+    const at = any ? elements.length - 1 : elements.indexOf(element);
+    return at >= 0 && elements.splice(at, 1).length > 0;
+  };
+  return these.filter((line) => !take(line, false)).filter((line) => !take(line, true));
+}
+
+/** A row or dialog that went stands for all that was in it. */
+function outermost(lines: Line[]): Line[] {
+  let outer: Line | undefined;
+  return lines.filter((line) => {
+    if (
+      outer &&
+      line.depth > outer.depth &&
+      (contains(outer.element, line.element) || ROW_ROLES.has(outer.role))
+    )
+      return false;
+    outer = line;
+    return true;
+  });
+}

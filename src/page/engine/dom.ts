@@ -1,0 +1,118 @@
+import type { Box, Point } from "../../protocol/page-engine.ts";
+import { UI_TAG } from "../host.ts";
+
+/** The tree as it is rendered: through shadow roots and slots. Nothing here uses `instanceof`, which fails across frames. */
+
+const closedRoots = new WeakMap<Element, ShadowRoot>();
+const UNRENDERED = new Set(["script", "style", "template", "noscript", "head", "datalist", UI_TAG]);
+
+export function noteClosedRoot(root: ShadowRoot): void {
+  closedRoots.set(root.host, root);
+}
+
+export function shadowOf(element: Element): ShadowRoot | undefined {
+  return element.shadowRoot ?? closedRoots.get(element);
+}
+
+export function isElement(node: Node): node is Element {
+  return node.nodeType === Node.ELEMENT_NODE;
+}
+
+export function isTag<Tag extends keyof HTMLElementTagNameMap>(
+  element: Element,
+  tag: Tag,
+): element is HTMLElementTagNameMap[Tag] {
+  return element.localName === tag;
+}
+
+export function isContent(element: Element): boolean {
+  return !UNRENDERED.has(element.localName);
+}
+
+export function childrenOf(element: Element): Iterable<Node> {
+  const assigned = isTag(element, "slot") ? element.assignedNodes() : [];
+  return assigned.length > 0 ? assigned : (shadowOf(element) ?? element).childNodes;
+}
+
+export function parentOf(element: Element): Element | undefined {
+  const parent = element.parentElement;
+  const slots = parent && closedRoots.get(parent)?.querySelectorAll("slot");
+  const slot = element.assignedSlot ?? [...(slots ?? [])].find((s) => s.assignedElements().includes(element));
+  return slot ?? parent ?? (element.parentNode as ShadowRoot | null)?.host;
+}
+
+/** The element itself first. */
+export function* ancestry(element: Element | undefined): Generator<Element> {
+  for (let at = element; at; at = parentOf(at)) yield at;
+}
+
+export function closest(element: Element | undefined, test: (at: Element) => boolean): Element | undefined {
+  for (const at of ancestry(element)) if (test(at)) return at;
+  return undefined;
+}
+
+export function contains(outer: Element, inner: Element | undefined): boolean {
+  return closest(inner, (at) => at === outer) !== undefined;
+}
+
+/** Matches in the document and in each shadow root, without agnt's own UI. */
+export function queryAll(root: Document | ShadowRoot, selector: string): Element[] {
+  let found = [...root.querySelectorAll(selector)].filter((element) => element.localName !== UI_TAG);
+  for (const element of root.querySelectorAll("*")) {
+    const shadow = isContent(element) && shadowOf(element);
+    if (shadow) found = found.concat(queryAll(shadow, selector));
+  }
+  return found;
+}
+
+export function elementAt(root: Document | ShadowRoot, point: Point): Element | undefined {
+  let hit = root.elementFromPoint(point.x, point.y) ?? undefined;
+  if (hit?.localName === UI_TAG) {
+    hit = root.elementsFromPoint(point.x, point.y).find((element) => element.localName !== UI_TAG);
+  }
+  const shadow = hit && shadowOf(hit);
+  if (!shadow || shadow === root) return hit;
+  const inner = elementAt(shadow, point);
+  // Slotted text is reported as its host, though it is drawn inside the slot.
+  if (inner && inner !== hit) return inner;
+  return shadow.elementsFromPoint(point.x, point.y).find((element) => shadow.contains(element)) ?? hit;
+}
+
+export function activeElement(root: Document | ShadowRoot): Element | undefined {
+  const active = root.activeElement ?? undefined;
+  const shadow = active && shadowOf(active);
+  return (shadow && activeElement(shadow)) ?? active;
+}
+
+export function isDisplayed(element: Element): boolean {
+  if (element.checkVisibility?.() ?? element.getClientRects().length > 0) return true;
+  const parent = parentOf(element);
+  return getComputedStyle(element).display === "contents" && parent !== undefined && isDisplayed(parent);
+}
+
+export function isVisible(element: Element): boolean {
+  return isDisplayed(element) && getComputedStyle(element).visibility === "visible";
+}
+
+export function boxOf(element: Element): Box {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return { x, y, width, height };
+}
+
+export function isInView(element: Element, { x, y, width, height }: Box = boxOf(element)): boolean {
+  const view = element.ownerDocument.defaultView as Window;
+  return x + width > 0 && y + height > 0 && x < view.innerWidth && y < view.innerHeight;
+}
+
+export function squash(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** Resolves once a frame has been drawn. A hidden tab draws none, and its timers are slowed. */
+export function nextFrame(document: Document): Promise<void> {
+  if (document.hidden) return Promise.resolve();
+  return new Promise((resolve) => {
+    document.defaultView?.requestAnimationFrame(() => resolve());
+    setTimeout(resolve, 100);
+  });
+}

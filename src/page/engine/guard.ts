@@ -1,0 +1,124 @@
+import type { Gesture, Objection, Verdict } from "../../protocol/page-engine.ts";
+import { coveredBy, reaches } from "./aim.ts";
+import { activeElement, contains, elementAt } from "./dom.ts";
+import type { Handles } from "./handles.ts";
+import { identify, isInAlikePlace } from "./identity.ts";
+import { Objected } from "./objection.ts";
+import { isDisabled } from "./states.ts";
+
+const POINTER_EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(
+  " ",
+);
+const KEY_EVENTS = "keydown keypress beforeinput keyup".split(" ");
+const COMPLETED_BY: Partial<Record<Gesture, string>> = { click: "click", double: "dblclick" };
+
+interface Watch {
+  /** Absent in a document that the pointer should only pass through. */
+  handle?: number;
+  gesture: Gesture;
+  verdict: Verdict;
+}
+
+/**
+ * Judges real input at the moment that it arrives, ahead of the page's own listeners, and swallows it if it
+ * would reach anything but the target. No check made earlier can rule out a change in between.
+ */
+export class Guard {
+  #watch?: Watch;
+
+  constructor(
+    private readonly document: Document,
+    private readonly handles: Handles,
+  ) {}
+
+  /** Listeners run in the order in which they were added, so this is called before the page's scripts run. */
+  listen(): void {
+    for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) {
+      this.document.defaultView?.addEventListener(type, this.#judge, { capture: true });
+    }
+  }
+
+  arm(handle: number | undefined, gesture: Gesture): void {
+    // `document.open()` removes every listener.
+    this.listen();
+    this.#watch = { handle, gesture, verdict: { outcome: "unseen" } };
+  }
+
+  disarm(): Verdict {
+    const verdict = this.#watch?.verdict ?? { outcome: "unseen" };
+    this.#watch = undefined;
+    return verdict;
+  }
+
+  readonly #judge = (event: Event): void => {
+    const watch = this.#watch;
+    if (!watch || !event.isTrusted || KEY_EVENTS.includes(event.type) !== (watch.gesture === "keys")) return;
+    const { outcome } = watch.verdict;
+    const completion = COMPLETED_BY[watch.gesture];
+    if (outcome === "unseen") {
+      const objection = objectionTo(() => this.#checkFirst(watch, event));
+      watch.verdict = objection
+        ? { outcome: "blocked", objection }
+        : { outcome: completion ? "missed" : "passed" };
+    } else if (outcome === "missed" && !watch.verdict.objection) {
+      const objection = objectionTo(() => this.#checkLater(watch, event as MouseEvent));
+      if (objection) watch.verdict = { outcome, objection };
+      else if (event.type === completion && this.#isOnTarget(watch, event))
+        watch.verdict = { outcome: "passed" };
+    }
+    if (watch.verdict.objection) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  };
+
+  #checkFirst({ handle, gesture }: Watch, event: Event): void {
+    const hit = gesture === "keys" ? activeElement(this.document) : this.#hitOf(event);
+    if (handle === undefined) throw coveredBy(this.handles, hit ?? this.document.documentElement);
+    const target = this.handles.verify(handle);
+    if (gesture === "keys" ? !contains(target, hit) : !reaches(hit, target)) {
+      throw coveredBy(this.handles, hit ?? this.document.documentElement);
+    }
+    if (isDisabled(target)) throw new Objected({ reason: "disabled" });
+  }
+
+  /** Being pressed may change a control's label or open a menu over it. It may not move it to another row. */
+  #checkLater(watch: Watch, event: MouseEvent): void {
+    if (watch.handle === undefined) return;
+    if (!this.#isOnTarget(watch, event)) {
+      // The second half of a double click must not start on whatever the first half brought up.
+      const hit = event.type === "pointerdown" && this.#hitOf(event);
+      if (hit) throw coveredBy(this.handles, hit);
+      return;
+    }
+    const { element, shown } = this.handles.get(watch.handle);
+    const now = identify(element);
+    const isRelabelled = watch.gesture === "click" && now.name !== shown.name;
+    const isMoved =
+      watch.gesture === "click" ? !isInAlikePlace(shown, now) : shown.pieces[0]?.text !== now.pieces[0]?.text;
+    if (isMoved || (isRelabelled && this.handles.findAgain(watch.handle))) this.handles.verify(watch.handle);
+  }
+
+  #isOnTarget({ handle }: Watch, event: Event): boolean {
+    const held = handle === undefined ? undefined : this.handles.peek(handle);
+    return held !== undefined && reaches(this.#hitOf(event), held.element);
+  }
+
+  /** From the window, an event inside a closed shadow root seems to be at its host. */
+  #hitOf(event: Event): Element | undefined {
+    const target = event.composedPath()[0] as Element;
+    const { clientX: x, clientY: y } = event as MouseEvent;
+    const under = elementAt(this.document, { x, y });
+    return under && under.getRootNode() !== target.getRootNode() && contains(target, under) ? under : target;
+  }
+}
+
+function objectionTo(check: () => void): Objection | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    // A check that could not be made is no licence to click.
+    return error instanceof Objected ? error.objection : { reason: "stale", detail: "could not be checked" };
+  }
+}

@@ -1,0 +1,117 @@
+import type { Locator, Outline, OutlineNode, OutlineRequest } from "../../protocol/page-engine.ts";
+import { reach } from "./aim.ts";
+import { boxOf, isInView, isVisible, queryAll, squash } from "./dom.ts";
+import type { Handles } from "./handles.ts";
+import { identify } from "./identity.ts";
+import { unfit } from "./objection.ts";
+import { isControlRole, nameOf, ROW_ROLES, roleOf } from "./roles.ts";
+import { rowText } from "./rows.ts";
+import { cluesOf, fieldValue } from "./states.ts";
+import { type Entry, walk } from "./walk.ts";
+
+const MAX_TEXT = 300;
+const WORTH_FOLDING = 80;
+const ALWAYS_INTERACTIVE = new Set(["canvas", "iframe", "dialog", "alertdialog"]);
+
+export function outline(root: Element, handles: Handles, request: OutlineRequest): Outline {
+  let walked = walk(root, request.fold);
+  if (walked.foldedRows > 0 && walked.foldedRows < WORTH_FOLDING) walked = walk(root, false);
+  let entries = request.find ? matching(walked.entries, request.find) : walked.entries;
+  if (request.interactive)
+    entries = entries.filter(({ role }) => isControlRole(role) || ALWAYS_INTERACTIVE.has(role));
+  const placed = entries.map((entry) => ({ entry, inView: isInView(standIn(entry.element)) }));
+  const byPriority = placed.toSorted((a, b) => Number(b.inView) - Number(a.inView));
+  const chosen = new Set(byPriority.slice(0, request.limit));
+  const nodes = placed
+    .filter((item) => chosen.has(item))
+    .map(({ entry, inView }) => toNode(entry, inView, handles, request));
+  return { nodes, omitted: { nodes: placed.length - nodes.length, rows: walked.foldedRows } };
+}
+
+function standIn(element: Element): Element {
+  if (element.getClientRects().length > 0) return element;
+  return (element as HTMLInputElement).labels?.[0] ?? element.parentElement ?? element;
+}
+
+function toNode(entry: Entry, inView: boolean, handles: Handles, request: OutlineRequest): OutlineNode {
+  const { element, role, depth, text } = entry;
+  const control = isControlRole(role);
+  if (role === "text")
+    return { role, name: excerpt(text ?? "", request.find), states: [], depth, inView, control };
+  const described = handles.describe(element);
+  if (control && inView && reach(element).cover) described.states.push("covered");
+  const box = request.boxes ? boxOf(standIn(element)) : undefined;
+  const clues = request.clues ? cluesOf(element) : undefined;
+  return { ...described, name: text ?? described.name, depth, inView, control, box, clues };
+}
+
+/** The start of a long text, or the part of it that was looked for. */
+function excerpt(text: string, wanted: string = ""): string {
+  const start = Math.max(0, text.toLowerCase().indexOf(wanted.toLowerCase()) - MAX_TEXT / 2);
+  return (start > 0 ? "…" : "") + text.slice(start, start + MAX_TEXT + 1);
+}
+
+/** The entries that show `wanted`. A match in a row brings the whole row. Frames stay, to be searched in turn. */
+function matching(entries: Entry[], wanted: string): Entry[] {
+  const plain = (text: string): string => squash(text.replaceAll("|", " ")).toLowerCase();
+  const needle = plain(wanted);
+  const shows = ({ element, role, text }: Entry): boolean => {
+    if (text !== undefined) return plain(text).includes(needle);
+    const isPlain = element.attributes.length === 0 || element.matches("a,button");
+    const simple =
+      isPlain &&
+      element.childElementCount === 0 &&
+      !element.matches("[aria-label],[aria-labelledby],[title],input");
+    const name = simple && isControlRole(role) ? (element.textContent ?? "") : nameOf(element, role);
+    return plain(`${name} ${fieldValue(element) ?? ""}`).includes(needle);
+  };
+  const found: Entry[] = [];
+  for (let at = 0; at < entries.length; ) {
+    const first = entries[at] as Entry;
+    let end = at + 1;
+    if (ROW_ROLES.has(first.role)) while ((entries[end]?.depth ?? -1) > first.depth) end++;
+    const group = entries.slice(at, end);
+    if (first.role === "iframe" || group.some(shows)) {
+      found.push(...group.map((entry) => ({ ...entry, depth: entry.depth - first.depth })));
+    }
+    at = end;
+  }
+  return found;
+}
+
+/** A name must match whole, so that "Save" never finds "Save draft". Hidden elements count only when alone. */
+export function locate(document: Document, { selector, role, name, row }: Locator): Element[] {
+  const wanted = name === undefined ? undefined : squash(name).toLowerCase();
+  const listed = (): Element[] =>
+    walk(document.documentElement, false).entries.flatMap((entry) =>
+      entry.role === "text" ? [] : entry.element,
+    );
+  const found = (selector === undefined ? listed() : select(document, selector)).filter((element) => {
+    const its = roleOf(element);
+    if (role !== undefined && its !== role) return false;
+    if (wanted !== undefined && nameOf(element, its).toLowerCase() !== wanted) return false;
+    return row === undefined || mentions(rowText(identify(element)), row);
+  });
+  const visible = found.filter(isVisible);
+  return visible.length > 0 ? visible : found;
+}
+
+/** Whole words only: order 104 is not order 1042. */
+function mentions(text: string, phrase: string): boolean {
+  const words = (of: string): string =>
+    ` ${
+      of
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.join(" ") ?? ""
+    } `;
+  return words(text).includes(words(phrase));
+}
+
+function select(document: Document, selector: string): Element[] {
+  try {
+    return queryAll(document, selector);
+  } catch {
+    throw unfit("is not a valid CSS selector");
+  }
+}

@@ -1,0 +1,83 @@
+import type { Clues } from "../../protocol/page-engine.ts";
+import { closest, isTag, squash } from "./dom.ts";
+import { isEditingHost, shownText, TOGGLE_ROLES } from "./roles.ts";
+
+const MAX_VALUE = 300;
+const MAX_OPTIONS = 200;
+const VALUELESS_INPUTS = /^(?:button|submit|reset|image|checkbox|radio)$/;
+const INPUTS_WITH_A_FORMAT = /^(?:password|file|date|time|datetime-local|month|week|color)$/;
+
+/** A password stays one when a "show" button turns its field into plain text. */
+export function isPassword(element: Element): boolean {
+  return isTag(element, "input") && (element.type === "password" || /password/.test(element.autocomplete));
+}
+
+export function fieldValue(element: Element): string | undefined {
+  return rawValue(element)?.slice(0, MAX_VALUE) || undefined;
+}
+
+function rawValue(element: Element): string | null | undefined {
+  if (isTag(element, "input")) {
+    if (isPassword(element) || VALUELESS_INPUTS.test(element.type)) return undefined;
+    return element.files ? [...element.files].map((file) => file.name).join(", ") : element.value;
+  }
+  if (isTag(element, "textarea")) return element.value;
+  if (isTag(element, "select")) return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (isTag(element, "progress")) return element.getAttribute("value");
+  if (isEditingHost(element) || element.getAttribute("role") === "combobox") {
+    return squash(shownText(element, MAX_VALUE));
+  }
+  return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
+}
+
+export function isDisabled(element: Element): boolean {
+  const off = (at: Element): boolean =>
+    at.getAttribute("aria-disabled") === "true" || (at.matches(":disabled") && !isTag(at, "fieldset"));
+  return closest(element, off) !== undefined;
+}
+
+export function statesOf(element: Element, role: string): string[] {
+  const aria = (name: string): string | null => element.getAttribute(`aria-${name}`);
+  const field = element as HTMLInputElement;
+  const native = isTag(element, "input");
+  const details = isTag(element, "summary") ? element.closest("details") : null;
+  const expanded = details ? String(details.open) : aria("expanded");
+  const checked = native ? (field.indeterminate ? "mixed" : String(field.checked)) : aria("checked");
+  const states = [
+    role === "heading" && `level=${aria("level") ?? /\d/.exec(element.localName)?.[0] ?? 2}`,
+    native && INPUTS_WITH_A_FORMAT.test(field.type) && `type=${field.type}`,
+    isPassword(element) && field.value !== "" && "filled",
+    TOGGLE_ROLES.has(role) && (checked === "mixed" ? "mixed" : checked === "true" && "checked"),
+    aria("pressed") === "true" && "pressed",
+    aria("selected") === "true" && "selected",
+    expanded === "true" ? "expanded" : expanded === "false" && "collapsed",
+    (field.required === true || aria("required") === "true") && "required",
+    (field.readOnly === true || aria("readonly") === "true") && "readonly",
+    aria("invalid") === "true" && "invalid",
+    isDisabled(element) && "disabled",
+  ];
+  return states.filter((state) => state !== false);
+}
+
+export function cluesOf(element: Element): Clues {
+  const attributes = ["placeholder", "title", "name", "id", "autocomplete", "data-testid"];
+  const group = element.closest("fieldset")?.querySelector("legend")?.textContent;
+  const { type, form } = element as HTMLInputElement;
+  const submits = Boolean(form) && (type === "submit" || type === "image");
+  const leadsTo = isTag(element, "a") ? element.href : submits ? form?.getAttribute("action") : undefined;
+  const url = leadsTo && URL.canParse(leadsTo, element.baseURI) && new URL(leadsTo, element.baseURI);
+  return {
+    hints: squash([...attributes.map((name) => element.getAttribute(name)), group].join(" ")).slice(
+      0,
+      MAX_VALUE,
+    ),
+    kind: isTag(element, "input") ? element.type : element.localName,
+    submits,
+    crossOrigin: Boolean(
+      url && /^https?:$/.test(url.protocol) && url.origin !== element.ownerDocument.location.origin,
+    ),
+    options: isTag(element, "select")
+      ? [...element.options].slice(0, MAX_OPTIONS).map((option) => option.label.slice(0, MAX_VALUE))
+      : undefined,
+  };
+}

@@ -1,0 +1,137 @@
+import { childrenOf, isContent, isDisplayed, isElement, isInView, isTag, isVisible, squash } from "./dom.ts";
+import { isControlRole, isEditingHost, ROW_ROLES, roleOf, shownText } from "./roles.ts";
+
+/** One pass over what is rendered. It computes no names, which cost more than all the rest. */
+
+export interface Entry {
+  /** For text, the element that holds it. */
+  element: Element;
+  role: string;
+  depth: number;
+  /** The words of a text entry, or of a row. */
+  text?: string;
+}
+
+export interface Walk {
+  entries: Entry[];
+  foldedRows: number;
+}
+
+const MAX_ENTRIES = 50_000;
+const MAX_ROW_TEXT = 240;
+const FOLD = { over: 50, keepFirst: 5 };
+const GROUPS = new Set(
+  "dialog alertdialog alert status navigation table grid menu tablist tree radiogroup".split(" "),
+);
+const LEAVES = new Set("canvas iframe video img progressbar".split(" "));
+/** These may hold controls of their own, and their text is their name. */
+const OPEN_CONTROLS = new Set("clickable link option treeitem tab menuitem heading".split(" "));
+
+export function walk(root: Element, fold: boolean): Walk {
+  const walker = new Walker(fold);
+  walker.visit(root, 0, false);
+  walker.flush(0);
+  return walker;
+}
+
+class Walker implements Walk {
+  readonly entries: Entry[] = [];
+  foldedRows = 0;
+  #run = "";
+  #runHolder?: Element;
+
+  constructor(private readonly fold: boolean) {}
+
+  flush(depth: number): void {
+    const text = squash(this.#run);
+    if (text && this.#runHolder) this.entries.push({ element: this.#runHolder, role: "text", depth, text });
+    this.#run = "";
+  }
+
+  /** `named` is true inside an element whose text is already told as its name. */
+  visit(element: Element, depth: number, named: boolean): void {
+    if (!isContent(element) || this.entries.length >= MAX_ENTRIES) return;
+    if (!isDisplayed(element)) {
+      if (isWorkedFromElsewhere(element)) this.#add(element, roleOf(element), depth);
+      return;
+    }
+    const { display, visibility } = getComputedStyle(element);
+    const shown = visibility === "visible";
+    const role = shown || isWorkedFromElsewhere(element) ? roleOf(element) : "";
+    if (isListed(element, role, named)) this.#visitListed(element, role, depth, named);
+    else {
+      const inline = /^(?:inline|contents)/.test(display) && !isTag(element, "br");
+      if (!inline) this.flush(depth);
+      const labels = isTag(element, "label") && element.control !== null && !element.control.ariaLabel;
+      this.#visitChildren(element, depth, named || labels, shown);
+      if (!inline) this.flush(depth);
+    }
+  }
+
+  #visitListed(element: Element, role: string, depth: number, named: boolean): void {
+    this.#add(element, role, depth);
+    const start = this.entries.length;
+    const isGroup =
+      GROUPS.has(role) || ROW_ROLES.has(role) || (role === "listbox" && !isTag(element, "select"));
+    const isOpen = OPEN_CONTROLS.has(role) || (role === "combobox" && !isTag(element, "select"));
+    if (isGroup || (isOpen && !isEditingHost(element))) {
+      this.#visitChildren(element, depth + 1, named || !isGroup, true);
+      this.flush(depth + 1);
+    }
+    if (ROW_ROLES.has(role)) this.#closeRow(start);
+    else if (isGroup && this.entries.length === start && !this.foldedRows) this.entries.pop();
+  }
+
+  #visitChildren(element: Element, depth: number, named: boolean, shown: boolean): void {
+    const folds = this.fold && element.childElementCount > FOLD.over;
+    const isClosed = isTag(element, "details") && !element.open;
+    let alike = 0;
+    for (const child of childrenOf(element)) {
+      if (isElement(child)) {
+        alike = folds && child.localName === child.previousElementSibling?.localName ? alike + 1 : 0;
+        if (alike >= FOLD.keepFirst && isFoldable(child)) this.foldedRows++;
+        else this.visit(child, depth, named);
+      } else if (child.nodeType === Node.TEXT_NODE && shown && !named && !isClosed) {
+        if (!this.#run.trim()) this.#runHolder = element;
+        this.#run += (child as Text).data;
+      }
+    }
+  }
+
+  #add(element: Element, role: string, depth: number): void {
+    this.flush(depth);
+    this.entries.push({ element, role, depth });
+  }
+
+  /** A short row is one line with its controls under it. A long one, or one without words, is only its content. */
+  #closeRow(start: number): void {
+    const inside = this.entries.splice(start);
+    const row = this.entries.pop() as Entry;
+    const text = inside.flatMap((entry) => entry.text ?? []).join(" | ");
+    const isLine = text && text.length <= MAX_ROW_TEXT && !inside.some(({ role }) => ROW_ROLES.has(role));
+    if (isLine) this.entries.push({ ...row, text });
+    for (const entry of inside) {
+      if (!isLine) this.entries.push({ ...entry, depth: entry.depth - 1 });
+      else if (entry.role !== "text") this.entries.push(entry);
+    }
+  }
+}
+
+function isFoldable(element: Element): boolean {
+  return element.getClientRects().length > 0 && !isInView(element);
+}
+
+function isListed(element: Element, role: string, named: boolean): boolean {
+  if (role === "clickable") return !named || !shownText(element, 1).trim();
+  if (role === "img") return !named && element.matches("[alt],[aria-label],[title]");
+  return (
+    isControlRole(role) || role === "heading" || GROUPS.has(role) || LEAVES.has(role) || ROW_ROLES.has(role)
+  );
+}
+
+/** Styled checkboxes and file pickers hide the real input, and leave its label or a button. */
+function isWorkedFromElsewhere(element: Element): boolean {
+  if (!isTag(element, "input") || !/^(?:checkbox|radio|file)$/.test(element.type)) return false;
+  const around = element.type === "file" ? [element.parentElement] : [];
+  return [...(element.labels ?? []), ...around].some((other) => other !== null && isVisible(other));
+}
