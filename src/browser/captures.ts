@@ -46,7 +46,7 @@ export class Observations {
   }
 }
 
-export async function takeCapture(scene: Scene, request: CaptureRequest = {}): Promise<Observation & { png: Uint8Array }> {
+export async function takeCapture(scene: Scene, request: CaptureRequest = {}): Promise<Observation> {
   const { tab, workspace } = scene;
   const id = `c${crypto.randomUUID().slice(0, 8)}`;
   const top = await tab.top();
@@ -69,7 +69,7 @@ export async function takeCapture(scene: Scene, request: CaptureRequest = {}): P
   const capture = { id, path, ...sizeOf(png), clip, viewport, dpr, url: maskUrl(url), targetId: tab.id };
   const observation = { capture, top, state, reference, spent: false };
   workspace.observations.add(observation);
-  return { ...observation, png };
+  return observation;
 }
 
 function sizeOf(png: Uint8Array): Size {

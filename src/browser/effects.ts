@@ -21,7 +21,7 @@ export interface Effects extends Aftermath {
 }
 
 /** Call it just before the first input. Further calls do nothing. */
-export type Begin = (action: Omit<ActionData, "target">, target?: Target) => Promise<void>;
+export type Begin = (action: Omit<ActionData, "target"> & { url?: string }, target?: Target) => Promise<void>;
 
 interface Start {
   seq: number;
@@ -37,15 +37,17 @@ export function withEffects(scene: Scene, action: (begin: Begin) => Promise<unkn
   const { tab, workspace } = scene;
   return tab.turns.take(async () => {
     let start: Start | undefined;
-    const begin: Begin = async (data, target) => {
+    const begin: Begin = async ({ url, ...data }, target) => {
       if (start) return;
-      const isNavigation = /^(?:navigate|reload|back|forward|dialog)$/.test(data.action);
-      const top = isNavigation ? undefined : await tab.top();
+      const isNavigation = /^(?:navigate|reload|back|forward)$/.test(data.action);
+      const top = isNavigation ? undefined : data.action === "dialog" ? await tab.knownTop?.() : await tab.top();
       const marked = [...new Set([target?.realm, top])].filter((realm) => realm !== undefined);
-      await Promise.all(marked.map((realm) => realm.call("mark", realm === target?.realm ? target.handle : undefined)));
+      // A page with an open dialog answers nothing. It still has the mark of the action that opened the dialog.
+      const mark = (realm: Realm): Promise<void> => realm.call("mark", realm === target?.realm ? target.handle : undefined);
+      if (data.action !== "dialog") await Promise.all(marked.map(mark));
       const before = { seq: workspace.timeline.seq, url: tab.url, top, marked, target };
       const named = target && { role: target.role, name: target.name, row: target.row };
-      start = { ...before, settle: await tab.begin({ ...data, target: named }) };
+      start = { ...before, settle: await tab.begin({ ...data, target: named }, url) };
     };
     await action(begin).catch((error) => {
       // A dialog that the action brought up is an effect like any other.

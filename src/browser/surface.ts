@@ -43,8 +43,10 @@ export interface Surface {
   /** Actions on one tab take turns, since it has one pointer and one focus. */
   readonly turns: Turns;
   top(): Promise<Realm>;
+  /** The top document if it has been reached before, without asking the page. */
+  knownTop?(): Promise<Realm | undefined>;
   /** Records the action and starts to watch. The function that it gives waits until the effects are over. */
-  begin(action: ActionData): Promise<(boundMs: number) => Promise<Aftermath>>;
+  begin(action: ActionData, destination?: string): Promise<(boundMs: number) => Promise<Aftermath>>;
   /** `ready` is called once nothing speaks against the click any more. */
   click(target: Aimed, kind: ClickKind, ready: () => Promise<void>): Promise<Verdict>;
   type(target: Target, text: string, submit: boolean): Promise<Verdict>;

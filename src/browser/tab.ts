@@ -90,6 +90,10 @@ export class ManagedTab implements Surface, FrameHost {
     return this.realmOf(this.targetId);
   }
 
+  async knownTop(): Promise<Realm | undefined> {
+    return this.#realms.get(this.targetId)?.catch(() => undefined);
+  }
+
   realmOf(frameId: string, owner?: { realm: CdpRealm; frame: number }): Promise<CdpRealm> {
     const known = this.#realms.get(frameId);
     if (known) return known;

@@ -78,6 +78,8 @@ export interface Locator {
   name?: string;
   /** Part of the text of the row around it. */
   row?: string;
+  /** Whether hidden elements never match; otherwise they do when no visible one does. */
+  visible?: boolean;
 }
 
 /** Why the engine will not act. */
@@ -119,6 +121,10 @@ export interface Probe {
   hit: Described;
   /** The control that it belongs to. */
   control?: Described & { box: Box };
+  /** Whether it is a canvas, an image or the like, in which anything may be drawn. */
+  drawn: boolean;
+  /** The banner or backdrop that it is part of, where that lies over a drawing or a control. */
+  veil?: Described;
   /** How it differs from the survey, if one was named. */
   difference?: string;
 }

@@ -1,6 +1,77 @@
-import type { Command } from "commander";
-import { toolCommand } from "../tool-command.ts";
+import { Command } from "commander";
+import { UsageFailure } from "../../protocol/failure.ts";
+import { type Arguments, call, show } from "../call.ts";
+import { withExample } from "../example.ts";
+import { type Customisation, plainToolCommand, toolCommand } from "../tool-command.ts";
+
+const STABLE_VIEWPORT = "1440x900";
 
 export function command(): Command {
-  return toolCommand("browser");
+  const browser = toolCommand("browser", {
+    type: afterElement("text"),
+    select: afterElement("value"),
+    upload: afterElement("files"),
+    drag: afterElement("to_ref"),
+  });
+  return browser
+    .addCommand(plainToolCommand("vision_click", "vision-click", visionClick))
+    .addCommand(waitFor("text", 'agnt browser wait-for-text "Saved"'))
+    .addCommand(waitFor("selector", 'agnt browser wait-for-selector ".toast"'));
+}
+
+async function callAndShow(tool: string, args: Arguments, { json, raw }: Arguments): Promise<void> {
+  await show(await call(tool, args), json === true || raw === true);
+}
+
+/** Where flags name the element, the first word is not its ref but the parameter that follows. */
+function afterElement(parameter: string): Customisation {
+  return {
+    run(args, flags): Promise<void> {
+      const isList = parameter === "files";
+      const shifts = (args.selector ?? args.role ?? args.name) !== undefined && flags.ref === undefined && args.ref !== undefined;
+      if (!shifts || (!isList && args[parameter] !== undefined)) return callAndShow("browser", args, flags);
+      const value = isList ? [args.ref, ...((args.files as string[] | undefined) ?? [])] : args.ref;
+      return callAndShow("browser", { ...args, ref: undefined, [parameter]: value }, flags);
+    },
+  };
+}
+
+function waitFor(parameter: "text" | "selector", example: string): Command {
+  return withExample(new Command(`wait-for-${parameter}`), example)
+    .description(`The same as wait --${parameter}`)
+    .argument(`<${parameter}>`)
+    .option("--timeout <text>", "How long to wait, like 5s; a bare number is milliseconds")
+    .option("--tab <text>", "The tab; by default the current one")
+    .option("--json", "Print the result as JSON")
+    .action((value: string, flags: Arguments) =>
+      callAndShow("browser", { action: "wait", [parameter]: value, timeout: flags.timeout, tab: flags.tab }, flags),
+    );
+}
+
+const visionClick: Customisation = {
+  extend(own): void {
+    own
+      .option("--bundle <file>", "Look in the screenshot of this observe-bundle JSON")
+      .option("--viewport <WxH>", "Size the viewport first")
+      .option("--prepare-stable", `Size the viewport to ${STABLE_VIEWPORT} first`);
+  },
+  async run(args, flags): Promise<void> {
+    const capture_id = typeof flags.bundle === "string" ? await observationIn(flags.bundle) : args.capture_id;
+    const viewport = flags.viewport ?? (flags.prepareStable && STABLE_VIEWPORT);
+    if (viewport) {
+      const [, width, height] = /^(\d+)[x×](\d+)$/i.exec(String(viewport)) ?? [];
+      if (!width) throw new UsageFailure(`--viewport cannot be ${JSON.stringify(viewport)}; write it like ${STABLE_VIEWPORT}.`);
+      await call("browser", { action: "resize", width, height });
+    }
+    await callAndShow("vision_click", { ...args, capture_id }, flags);
+  },
+};
+
+async function observationIn(file: string): Promise<string> {
+  const bytes = await Bun.file(file).bytes().catch(() => new Uint8Array());
+  // PowerShell's `>` writes UTF-16.
+  const text = new TextDecoder(bytes[0] === 0xff ? "utf-16" : "utf-8").decode(bytes);
+  const id = /"observationId"\s*:\s*"([^"]+)"/.exec(text)?.[1];
+  if (id) return id;
+  throw new UsageFailure(`${file} is missing, or is not a bundle. Write one with: agnt browser observe-bundle --screenshot --json`);
 }

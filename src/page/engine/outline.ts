@@ -79,8 +79,8 @@ function matching(entries: Entry[], wanted: string): Entry[] {
   return found;
 }
 
-/** A name must match whole, so that "Save" never finds "Save draft". Hidden elements count only when alone. */
-export function locate(document: Document, { selector, role, name, row }: Locator): Element[] {
+/** A name must match whole, so that "Save" never finds "Save draft". */
+export function locate(document: Document, { selector, role, name, row, visible }: Locator): Element[] {
   const wanted = name === undefined ? undefined : squash(name).toLowerCase();
   const listed = (): Element[] =>
     walk(document.documentElement, false).entries.flatMap((entry) =>
@@ -92,8 +92,8 @@ export function locate(document: Document, { selector, role, name, row }: Locato
     if (wanted !== undefined && nameOf(element, its).toLowerCase() !== wanted) return false;
     return row === undefined || mentions(rowText(identify(element)), row);
   });
-  const visible = found.filter(isVisible);
-  return visible.length > 0 ? visible : found;
+  const shown = found.filter(isVisible);
+  return shown.length > 0 || visible ? shown : found;
 }
 
 /** Whole words only: order 104 is not order 1042. */

@@ -1,5 +1,5 @@
 import type { Box, Point, Probe } from "../../protocol/page-engine.ts";
-import { boxOf, closest, elementAt, isInView, isVisible, queryAll } from "./dom.ts";
+import { boxOf, closest, contains, elementAt, isInView, isVisible, queryAll } from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { type Identity, identify, isAlike } from "./identity.ts";
 import { Objected } from "./objection.ts";
@@ -41,11 +41,21 @@ export class Surveys {
     if (!hit) throw new Objected({ reason: "hidden" });
     const control = controlOf(hit);
     const face = control && (closest(hit, (at) => at.localName === "label") ?? control);
+    const drawn = closest(hit, (at) => at.matches(DRAWN)) !== undefined;
+    const veil = drawn ? undefined : this.#veilAt(hit, point);
     return {
+      drawn,
+      veil: veil && this.handles.describe(veil),
       hit: this.handles.describe(hit),
       control: control && face && { ...this.handles.describe(control), box: boxOf(face) },
       difference: id === undefined ? undefined : this.#difference(hit, this.#taken.get(id)),
     };
+  }
+
+  #veilAt(hit: Element, { x, y }: Point): Element | undefined {
+    const layer = closest(hit, (at) => getComputedStyle(at).position === "fixed");
+    const below = this.document.elementsFromPoint(x, y).find((at) => at.matches(DRAWN) || isControlRole(roleOf(at)));
+    return layer && below && !contains(layer, below) ? layer : undefined;
   }
 
   #difference(hit: Element, survey: Survey | undefined): string | undefined {
