@@ -50,7 +50,12 @@ export function acceptVerdict({ outcome, objection }: Verdict, target: Target, {
   return outcome === "missed" ? " (it was pressed, but had moved or been covered by the release)" : "";
 }
 
-export async function clickAimed(scene: Scene, aimed: Aimed, kind: ClickKind, ready: () => Promise<void>): Promise<string> {
+export async function clickAimed(
+  scene: Scene,
+  aimed: Aimed,
+  kind: ClickKind,
+  ready: () => Promise<void>,
+): Promise<string> {
   return acceptVerdict(await scene.tab.click(aimed, kind, ready), aimed, scene);
 }
 
@@ -65,7 +70,10 @@ export function click(scene: Scene, query: TargetQuery, kind: ClickKind): Promis
 export function type(scene: Scene, query: TargetQuery, text: string, submit: boolean): Promise<Outcome> {
   return actOn(scene, query, "Typed into", async (target, { attempt, begin, note }) => {
     await aim(target, attempt, true);
-    const masked = target.states.includes("type=password") || target.states.includes("filled") || isSecretName(target.name);
+    const masked =
+      target.states.includes("type=password") ||
+      target.states.includes("filled") ||
+      isSecretName(target.name);
     await begin({ action: "type", ...(masked ? { masked } : { value: text }), submit }, target);
     if (submit) note(" and pressed Enter");
     acceptVerdict(await scene.tab.type(target, text, submit), target, scene);
@@ -76,14 +84,20 @@ export function setChecked(scene: Scene, query: TargetQuery, wanted: boolean): P
   const action = wanted ? "check" : "uncheck";
   return actOn(scene, query, wanted ? "Checked" : "Unchecked", async (target, { attempt, begin, note }) => {
     const { role, states } = await target.realm.call("describe", target.handle);
-    if (!/checkbox|radio|switch/.test(role) || (!wanted && /radio/.test(role) && states.includes("checked"))) {
-      const detail = /radio/.test(role) ? "is a radio button; check another of its group" : "cannot be checked; use click";
+    if (
+      !/checkbox|radio|switch/.test(role) ||
+      (!wanted && /radio/.test(role) && states.includes("checked"))
+    ) {
+      const detail = /radio/.test(role)
+        ? "is a radio button; check another of its group"
+        : "cannot be checked; use click";
       throw new Objected({ reason: "unfit", detail }, target.realm);
     }
     if (states.includes("checked") === wanted && !states.includes("mixed")) return note(" (it already was)");
     await clickAimed(scene, await aim(target, attempt, true), "click", () => begin({ action }, target));
     const after = await target.realm.call("describe", target.handle).catch(() => undefined);
-    if (after && after.states.includes("checked") !== wanted) note(" (the click did not change it at once; see whether it has since)");
+    if (after && after.states.includes("checked") !== wanted)
+      note(" (the click did not change it at once; see whether it has since)");
   });
 }
 
@@ -98,14 +112,18 @@ export function select(scene: Scene, query: TargetQuery, value: string): Promise
     // A custom select is worked as a person would: opened, and its option clicked.
     const { states } = await target.realm.call("describe", target.handle);
     const noMore = async (): Promise<void> => {};
-    if (target.role !== "listbox" && !states.includes("expanded")) await clickAimed(scene, aimed, "click", noMore);
+    if (target.role !== "listbox" && !states.includes("expanded"))
+      await clickAimed(scene, aimed, "click", noMore);
     await withTarget(scene, { role: "option", name: value }, async (option, tries) =>
       clickAimed(scene, await aim(option, tries, true), "click", noMore),
     ).catch(async (error) => {
       if (!(error instanceof Refusal && error.code === "COMPUTER_TARGET_NOT_FOUND")) throw error;
       const { matches } = await findAll(scene, { role: "option" });
-      const options = matches.map((option) => scene.workspace.refs.label(option)).join(", ") || "none; take a snapshot";
-      throw new Failure(`${scene.workspace.refs.label(target)} is open, but has no option ${quote(value)}. It shows ${options}.`);
+      const options =
+        matches.map((option) => scene.workspace.refs.label(option)).join(", ") || "none; take a snapshot";
+      throw new Failure(
+        `${scene.workspace.refs.label(target)} is open, but has no option ${quote(value)}. It shows ${options}.`,
+      );
     });
   });
 }
@@ -117,10 +135,15 @@ export async function scroll(scene: Scene, query: TargetQuery, request: ScrollRe
     return sideways ? `, now at x=${position.x} of ${max.x}` : `, now at y=${position.y} of ${max.y}`;
   };
   if (namesTarget(query)) {
-    return actOn(scene, query, request.direction ? "Scrolled" : "Scrolled to", async (target, { begin, note }) => {
-      await begin({ action: "scroll" }, target);
-      note(await scrollIn(target.realm, { ...request, handle: target.handle }));
-    });
+    return actOn(
+      scene,
+      query,
+      request.direction ? "Scrolled" : "Scrolled to",
+      async (target, { begin, note }) => {
+        await begin({ action: "scroll" }, target);
+        note(await scrollIn(target.realm, { ...request, handle: target.handle }));
+      },
+    );
   }
   let summary = "Scrolled the page";
   const effects = await withEffects(scene, async (begin) => {

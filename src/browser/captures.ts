@@ -41,7 +41,9 @@ export class Observations {
   find(id: string): Observation {
     const observation = this.#byId.get(id);
     if (observation && !observation.spent) return observation;
-    const reason = observation ? "has been used for a click" : "is unknown, too old, or was made without a screenshot";
+    const reason = observation
+      ? "has been used for a click"
+      : "is unknown, too old, or was made without a screenshot";
     throw new Refusal("COMPUTER_OBSERVATION_STALE", `The capture ${quote(id)} ${reason}. Take a new one.`);
   }
 }
@@ -52,8 +54,15 @@ export async function takeCapture(scene: Scene, request: CaptureRequest = {}): P
   const top = await tab.top();
   const state = await top.call("state");
   const clip = request.clip?.(state) ?? { x: 0, y: 0, ...state.viewport };
-  const scale = Math.min(request.scale?.(clip, state) ?? state.dpr, MAX_SIDE / Math.max(clip.width, clip.height));
-  const survey = async (realm: Realm): Promise<unknown> => realm.refresh().then(() => realm.call("survey", id)).catch(unlessFrameGone(realm));
+  const scale = Math.min(
+    request.scale?.(clip, state) ?? state.dpr,
+    MAX_SIDE / Math.max(clip.width, clip.height),
+  );
+  const survey = async (realm: Realm): Promise<unknown> =>
+    realm
+      .refresh()
+      .then(() => realm.call("survey", id))
+      .catch(unlessFrameGone(realm));
   await Promise.all((await top.family()).map(survey));
 
   const plain = await tab.photograph(clip, scale);
@@ -91,5 +100,8 @@ export function visiblePart(clip: Box, viewport: Size): Box {
   const width = Math.min(viewport.width, Math.ceil(clip.x + clip.width)) - x;
   const height = Math.min(viewport.height, Math.ceil(clip.y + clip.height)) - y;
   if (width >= 1 && height >= 1) return { x, y, width, height };
-  throw new Refusal("COMPUTER_OUT_OF_BOUNDS", `The clip lies outside the ${viewport.width}×${viewport.height} viewport. Scroll first, or choose another.`);
+  throw new Refusal(
+    "COMPUTER_OUT_OF_BOUNDS",
+    `The clip lies outside the ${viewport.width}×${viewport.height} viewport. Scroll first, or choose another.`,
+  );
 }

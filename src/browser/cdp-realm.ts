@@ -9,7 +9,7 @@ export const ENGINE_SCRIPT: string = bundlePage("engine/isolated.ts", "iife");
 const CLICK_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
 /** How many new listening elements one read takes in. The rest wait for the next. */
 const MAX_NOTED_AT_ONCE = 1500;
-const GONE = /context|object with given id|object id|No frame|closed|detached|navigated/i;
+const GONE = /context|given id|object id|belong to the document|No frame|closed|detached|navigated/i;
 
 export interface FrameHost {
   readonly id: string;
@@ -31,13 +31,21 @@ export class CdpRealm extends Realm {
     super(host.id, owner);
   }
 
-  static async open(host: FrameHost, session: CDPSession, frameId: string, owner?: Realm["owner"]): Promise<CdpRealm> {
+  static async open(
+    host: FrameHost,
+    session: CDPSession,
+    frameId: string,
+    owner?: Realm["owner"],
+  ): Promise<CdpRealm> {
     const enter = async (): Promise<CdpRealm> => {
       const created = await session.send("Page.createIsolatedWorld", { frameId, worldName: ENGINE_WORLD });
       const contextId = created.executionContextId;
       const objectOf = async (expression: string): Promise<string | undefined> =>
         (await session.send("Runtime.evaluate", { expression, contextId })).result.objectId;
-      const [found, document] = await Promise.all([objectOf("globalThis.agntEngine"), objectOf("document")]);
+      const [found, isolated] = await Promise.all([objectOf("globalThis.agntEngine"), objectOf("document")]);
+      // Asked for listeners from an isolated world, Chromium gives that world nodes of the page's own.
+      const { backendNodeId } = (await session.send("DOM.describeNode", { objectId: isolated })).node;
+      const document = (await session.send("DOM.resolveNode", { backendNodeId })).object.objectId;
       const engine = found ?? (await objectOf(`${ENGINE_SCRIPT};agntEngine`));
       if (!engine || !document) throw new DocumentGone();
       return new CdpRealm(host, session, { contextId, engine, document }, owner);
@@ -53,13 +61,16 @@ export class CdpRealm extends Realm {
 
   /** The debugger's id for an element. */
   async objectOf(handle: number): Promise<string | undefined> {
-    return (await this.#callEngine("function(handle) { return this.element(handle) }", [{ value: handle }])).objectId;
+    return (await this.#callEngine("function(handle) { return this.element(handle) }", [{ value: handle }]))
+      .objectId;
   }
 
   async child(frame: number): Promise<Realm | undefined> {
     try {
       const objectId = await this.objectOf(frame);
-      const { node } = await this.host.ask(this.session.send("DOM.describeNode", { objectId }).catch(rethrow));
+      const { node } = await this.host.ask(
+        this.session.send("DOM.describeNode", { objectId }).catch(rethrow),
+      );
       return node.frameId ? await this.host.realmOf(node.frameId, { realm: this, frame }) : undefined;
     } catch (error) {
       if (error instanceof DocumentGone) return undefined;
@@ -103,9 +114,14 @@ export class CdpRealm extends Realm {
     return within(node);
   }
 
-  async #callEngine(functionDeclaration: string, args: Protocol.Runtime.CallArgument[]): Promise<Protocol.Runtime.RemoteObject> {
+  async #callEngine(
+    functionDeclaration: string,
+    args: Protocol.Runtime.CallArgument[],
+  ): Promise<Protocol.Runtime.RemoteObject> {
     const request = { objectId: this.world.engine, functionDeclaration, arguments: args, awaitPromise: true };
-    const { result, exceptionDetails } = await this.host.ask(this.session.send("Runtime.callFunctionOn", request).catch(rethrow));
+    const { result, exceptionDetails } = await this.host.ask(
+      this.session.send("Runtime.callFunctionOn", request).catch(rethrow),
+    );
     if (exceptionDetails) throw new Error(exceptionDetails.exception?.description ?? exceptionDetails.text);
     return result;
   }

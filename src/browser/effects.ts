@@ -33,17 +33,26 @@ interface Start {
 }
 
 /** Takes the tab's turn, runs an action, and tells what it caused. */
-export function withEffects(scene: Scene, action: (begin: Begin) => Promise<unknown>, settleMs: number = EFFECTS_MS): Promise<Effects> {
+export function withEffects(
+  scene: Scene,
+  action: (begin: Begin) => Promise<unknown>,
+  settleMs: number = EFFECTS_MS,
+): Promise<Effects> {
   const { tab, workspace } = scene;
   return tab.turns.take(async () => {
     let start: Start | undefined;
     const begin: Begin = async ({ url, ...data }, target) => {
       if (start) return;
       const isNavigation = /^(?:navigate|reload|back|forward)$/.test(data.action);
-      const top = isNavigation ? undefined : data.action === "dialog" ? await tab.knownTop?.() : await tab.top();
+      const top = isNavigation
+        ? undefined
+        : data.action === "dialog"
+          ? await tab.knownTop?.()
+          : await tab.top();
       const marked = [...new Set([target?.realm, top])].filter((realm) => realm !== undefined);
       // A page with an open dialog answers nothing. It still has the mark of the action that opened the dialog.
-      const mark = (realm: Realm): Promise<void> => realm.call("mark", realm === target?.realm ? target.handle : undefined);
+      const mark = (realm: Realm): Promise<void> =>
+        realm.call("mark", realm === target?.realm ? target.handle : undefined);
       if (data.action !== "dialog") await Promise.all(marked.map(mark));
       const before = { seq: workspace.timeline.seq, url: tab.url, top, marked, target };
       const named = target && { role: target.role, name: target.name, row: target.row };
@@ -65,7 +74,10 @@ async function gather(scene: Scene, start: Start, settleMs: number): Promise<Eff
   const effects = { ...aftermath, errors, changes: [] };
   if (aftermath.dialog || aftermath.closed || aftermath.leaving) return effects;
   const top = await tab.top().catch(unlessExpected);
-  const request = { limit: errors.length > 0 ? MAX_CHANGES.besideErrors : MAX_CHANGES.usual, follow: !isDestructive(start.target?.name) };
+  const request = {
+    limit: errors.length > 0 ? MAX_CHANGES.besideErrors : MAX_CHANGES.usual,
+    follow: !isDestructive(start.target?.name),
+  };
   const read = async (realm: Realm): Promise<string[]> => {
     const changes = await realm.call("changes", request).catch(unlessExpected);
     return changes ? describeChanges(changes, realm, workspace.refs, start.target) : [];
@@ -88,7 +100,12 @@ function unlessExpected(error: unknown): undefined {
   throw error;
 }
 
-function describeChanges({ target, appeared, vanished, more }: Changes, realm: Realm, refs: Refs, acted?: Target): string[] {
+function describeChanges(
+  { target, appeared, vanished, more }: Changes,
+  realm: Realm,
+  refs: Refs,
+  acted?: Target,
+): string[] {
   const line = ({ handle, ...node }: Changes["appeared"][number]): string =>
     handle === undefined ? formatNode(node) : refs.line({ ...node, handle, realm }, false);
   return [

@@ -14,7 +14,13 @@ export async function evaluate(tab: ManagedTab, code: string, timeoutMs: number)
   state.check();
   const objectGroup = crypto.randomUUID();
   const run = (expression: string): Promise<Protocol.Runtime.EvaluateResponse> =>
-    session.send("Runtime.evaluate", { expression, objectGroup, replMode: true, userGesture: true, timeout: timeoutMs });
+    session.send("Runtime.evaluate", {
+      expression,
+      objectGroup,
+      replMode: true,
+      userGesture: true,
+      timeout: timeoutMs,
+    });
   const work = async (): Promise<unknown> => {
     let answer = await run(/^\s*\{\s*["'\w]+\s*:[\s\S]*\}\s*$/.test(code) ? `(${code})` : code);
     if (answer.exceptionDetails?.exception?.description?.startsWith("SyntaxError: Illegal return")) {
@@ -23,23 +29,35 @@ export async function evaluate(tab: ManagedTab, code: string, timeoutMs: number)
     const { objectId, value, unserializableValue, description } = valueOrThrow(answer);
     if (!objectId) return unserializableValue ?? value ?? description ?? null;
     const request = { objectId, functionDeclaration: TO_JSON, arguments: [{ objectId }], awaitPromise: true };
-    return valueOrThrow(await session.send("Runtime.callFunctionOn", { ...request, returnByValue: true })).value ?? null;
+    return (
+      valueOrThrow(await session.send("Runtime.callFunctionOn", { ...request, returnByValue: true })).value ??
+      null
+    );
   };
-  const tooLong = new Failure(`The code did not finish within ${formatDuration(timeoutMs)}. Pass a longer timeout.`);
+  const tooLong = new Failure(
+    `The code did not finish within ${formatDuration(timeoutMs)}. Pass a longer timeout.`,
+  );
   const result = work().catch((error) => {
     if (error instanceof Failure) throw error;
     if (/terminated|Internal error/i.test(error.message)) throw tooLong;
     throw new Failure(`The page navigated or closed before the code finished (${error.message}).`);
   });
   try {
-    return await state.answer(result, timeoutMs + 500).catch((error) => Promise.reject(state.hung ? tooLong : error));
+    return await state
+      .answer(result, timeoutMs + 500)
+      .catch((error) => Promise.reject(state.hung ? tooLong : error));
   } finally {
     session.send("Runtime.releaseObjectGroup", { objectGroup }).catch(() => {});
   }
 }
 
-function valueOrThrow({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
+function valueOrThrow({
+  result,
+  exceptionDetails,
+}: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
   if (!exceptionDetails) return result;
   const { exception, text } = exceptionDetails;
-  throw new Failure(`The code threw ${clip(exception?.description ?? String(exception?.value ?? text), 1000)}`);
+  throw new Failure(
+    `The code threw ${clip(exception?.description ?? String(exception?.value ?? text), 1000)}`,
+  );
 }

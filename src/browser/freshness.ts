@@ -25,7 +25,11 @@ export async function sight({ tab }: Scene, point: Point, since?: Observation): 
     const placement = await realm.placement();
     const local = into(placement, point);
     await realm.refresh();
-    const { hit, control, drawn, veil, difference }: Probe = await realm.call("probe", local, since?.capture.id);
+    const { hit, control, drawn, veil, difference }: Probe = await realm.call(
+      "probe",
+      local,
+      since?.capture.id,
+    );
     if (difference) throw stale(difference);
     const inner: Realm | undefined = hit.role === "iframe" ? await realm.child(hit.handle) : undefined;
     if (!inner) {
@@ -41,10 +45,17 @@ export async function sight({ tab }: Scene, point: Point, since?: Observation): 
 }
 
 /** Refuses unless `box` and the element under `point` are as the capture shows them. The rest of the page may differ. */
-export async function checkFreshness(scene: Scene, observation: Observation, box: Box, point: Point): Promise<Sighting> {
+export async function checkFreshness(
+  scene: Scene,
+  observation: Observation,
+  box: Box,
+  point: Point,
+): Promise<Sighting> {
   await checkBasis(scene, observation);
   const { capture, reference } = observation;
-  const saved = await Bun.file(reference.path).bytes().catch(() => Promise.reject(stale("its picture has been removed")));
+  const saved = await Bun.file(reference.path)
+    .bytes()
+    .catch(() => Promise.reject(stale("its picture has been removed")));
   const retaken = await scene.tab.photograph(capture.clip, reference.scale);
   if (!Buffer.from(saved).equals(retaken)) {
     const [before, after] = [decode(saved), decode(retaken)];
@@ -58,9 +69,11 @@ export async function checkFreshness(scene: Scene, observation: Observation, box
 }
 
 export async function checkBasis({ tab }: Scene, { capture, top, state }: Observation): Promise<void> {
-  if (tab.id !== capture.targetId) throw stale(`the current tab has changed from ${capture.targetId} to ${tab.id}`);
+  if (tab.id !== capture.targetId)
+    throw stale(`the current tab has changed from ${capture.targetId} to ${tab.id}`);
   if ((await tab.top()) !== top) throw stale("the page has been left or reloaded");
   const now = await top.call("state");
   if (now.url !== state.url) throw stale("the URL has changed");
-  if (!Bun.deepEquals([now.viewport, now.dpr], [state.viewport, state.dpr])) throw stale("the viewport has been resized");
+  if (!Bun.deepEquals([now.viewport, now.dpr], [state.viewport, state.dpr]))
+    throw stale("the viewport has been resized");
 }

@@ -10,7 +10,13 @@ import { ANSWER_MS } from "./tab-state.ts";
 const TYPED_TAIL = /\P{Cc}{0,8}$/u;
 const DRAG_STEPS = 6;
 /** On macOS the system, not the browser, turns these shortcuts into commands. */
-const EDITING_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", v: "paste", x: "cut", z: "undo" };
+const EDITING_COMMANDS: Record<string, string> = {
+  a: "selectAll",
+  c: "copy",
+  v: "paste",
+  x: "cut",
+  z: "undo",
+};
 
 type MouseEvent = Omit<Protocol.Input.DispatchMouseEventRequest, "x" | "y">;
 
@@ -78,7 +84,9 @@ export class RealInput {
     ];
     const [first = () => keyboard.press("Delete"), ...rest] = strokes;
     // Only the first stroke is guarded: a field may pass the focus on, as those of a one-time code do.
-    const verdict: Verdict = byKeys ? await this.#guarded(target, "keys", () => this.#send(first)) : { outcome: "passed" };
+    const verdict: Verdict = byKeys
+      ? await this.#guarded(target, "keys", () => this.#send(first))
+      : { outcome: "passed" };
     if (verdict.outcome === "blocked") return verdict;
     for (const stroke of byKeys ? rest : []) await this.#send(stroke);
     if (submit) await this.press(["Enter"]);
@@ -105,7 +113,11 @@ export class RealInput {
     return new CdpKeyboard(this.tab.session as never);
   }
 
-  async #guarded(target: Target & Partial<Aimed>, gesture: Gesture, input: () => Promise<void>): Promise<Verdict> {
+  async #guarded(
+    target: Target & Partial<Aimed>,
+    gesture: Gesture,
+    input: () => Promise<void>,
+  ): Promise<Verdict> {
     const { realm, handle, local } = target;
     const fenced = gesture === "keys" ? [] : realm.ancestors;
     let verdicts: Promise<Verdict>[];

@@ -5,7 +5,15 @@ import { nearest } from "../protocol/text.ts";
 
 const NAMES = Object.keys(_keyDefinitions) as KeyInput[];
 const ALIASES: Record<string, KeyInput> = {
-  ...{ ctrl: "Control", cmd: "Meta", command: "Meta", option: "Alt", esc: "Escape", return: "Enter", del: "Delete" },
+  ...{
+    ctrl: "Control",
+    cmd: "Meta",
+    command: "Meta",
+    option: "Alt",
+    esc: "Escape",
+    return: "Enter",
+    del: "Delete",
+  },
   ...{ up: "ArrowUp", down: "ArrowDown", left: "ArrowLeft", right: "ArrowRight" },
 };
 
@@ -16,9 +24,13 @@ export function parseChord(chord: string): KeyInput[] {
   return parts.map((part) => {
     const lower = part.toLowerCase();
     const exact = part.length === 1 ? NAMES.find((name) => name === (isShortcut ? lower : part)) : undefined;
-    const key = exact ?? (Object.hasOwn(ALIASES, lower) ? ALIASES[lower] : NAMES.find((name) => name.toLowerCase() === lower));
+    const key =
+      exact ??
+      (Object.hasOwn(ALIASES, lower) ? ALIASES[lower] : NAMES.find((name) => name.toLowerCase() === lower));
     if (key) return key;
     const named = NAMES.filter((name) => name.length > 1);
-    throw new UsageFailure(`No key is named ${JSON.stringify(part)}. Did you mean ${nearest(part, named)}? For text, use type.`);
+    throw new UsageFailure(
+      `No key is named ${JSON.stringify(part)}. Did you mean ${nearest(part, named)}? For text, use type.`,
+    );
   });
 }

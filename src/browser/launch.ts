@@ -29,7 +29,9 @@ export async function openBrowser({ env, profile, headed }: LaunchRequest): Prom
   if (env.AGNT_CDP_URL) return attach(env.AGNT_CDP_URL);
   const executablePath = findBrowser(env);
   if (!executablePath) {
-    const cause = env.AGNT_CHROME ? `AGNT_CHROME is ${env.AGNT_CHROME}, which is not a program` : "No browser was found";
+    const cause = env.AGNT_CHROME
+      ? `AGNT_CHROME is ${env.AGNT_CHROME}, which is not a program`
+      : "No browser was found";
     throw new Failure(`${cause}. ${HOW_TO_GET_A_BROWSER}`);
   }
   const start = (userDataDir?: string): Promise<Browser> =>
@@ -54,7 +56,9 @@ export async function openBrowser({ env, profile, headed }: LaunchRequest): Prom
     .catch(() => start())
     .catch((error) => {
       const advice = headed ? "A headed browser needs a display. " : "";
-      throw new Failure(`${executablePath} did not start (${oneLine(messageOf(error), 300)}). ${advice}${HOW_TO_GET_A_BROWSER}`);
+      throw new Failure(
+        `${executablePath} did not start (${oneLine(messageOf(error), 300)}). ${advice}${HOW_TO_GET_A_BROWSER}`,
+      );
     });
 }
 

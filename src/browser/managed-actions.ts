@@ -50,7 +50,10 @@ export async function press(scene: ManagedScene, query: TargetQuery, key: string
     await input.press(chord);
   });
   const now = chord.at(-1) === "Tab" ? await focused().catch(() => undefined) : undefined;
-  return { summary: `Pressed ${key}${now ? `; the focus is on ${scene.workspace.refs.label(now)}` : ""}`, effects };
+  return {
+    summary: `Pressed ${key}${now ? `; the focus is on ${scene.workspace.refs.label(now)}` : ""}`,
+    effects,
+  };
 }
 
 export async function drag(scene: ManagedScene, query: TargetQuery, toRef: string): Promise<Outcome> {
@@ -64,7 +67,11 @@ export async function drag(scene: ManagedScene, query: TargetQuery, toRef: strin
     // Once the drag has begun it must not begin again, so the zone's objections end the call.
     const destination = (): Promise<Point> => withTarget(scene, { ref: toRef }, centreOfZone);
     note(` to ${scene.workspace.refs.label(zone)}`);
-    acceptVerdict(await scene.tab.input.drag(source, () => begin({ action: "drag" }, target), destination), target, scene);
+    acceptVerdict(
+      await scene.tab.input.drag(source, () => begin({ action: "drag" }, target), destination),
+      target,
+      scene,
+    );
   });
 }
 
@@ -79,7 +86,9 @@ export function upload(scene: ManagedScene, query: TargetQuery, files: string[])
     if (states.includes("disabled")) throw new Objected({ reason: "disabled" }, realm);
     const input = states.includes("type=file")
       ? { objectId: await realm.objectOf(target.handle) }
-      : await openChooser(scene, realm, async () => clickAimed(scene, await aim(target, attempt, true), "click", ready));
+      : await openChooser(scene, realm, async () =>
+          clickAimed(scene, await aim(target, attempt, true), "click", ready),
+        );
     const { node } = await scene.tab.ask(realm.session.send("DOM.describeNode", input));
     if (files.length > 1 && !node.attributes?.includes("multiple")) {
       throw new Objected({ reason: "unfit", detail: "takes only one file" }, realm);
@@ -90,7 +99,11 @@ export function upload(scene: ManagedScene, query: TargetQuery, files: string[])
 }
 
 /** The file input behind a button, which only the chooser that it opens can name. */
-async function openChooser({ tab }: ManagedScene, realm: CdpRealm, click: () => Promise<unknown>): Promise<{ backendNodeId: number }> {
+async function openChooser(
+  { tab }: ManagedScene,
+  realm: CdpRealm,
+  click: () => Promise<unknown>,
+): Promise<{ backendNodeId: number }> {
   const { session } = realm;
   let backendNodeId: number | undefined;
   const opened = (event: { backendNodeId?: number }): void => {
@@ -110,11 +123,19 @@ async function openChooser({ tab }: ManagedScene, realm: CdpRealm, click: () => 
   throw new Objected({ reason: "unfit", detail: "was clicked, but opened no file chooser" }, realm);
 }
 
-export async function answerDialog(scene: ManagedScene, accept: boolean, text: string | undefined): Promise<Outcome> {
+export async function answerDialog(
+  scene: ManagedScene,
+  accept: boolean,
+  text: string | undefined,
+): Promise<Outcome> {
   const { state, session } = scene.tab;
   const { dialog } = state;
-  if (!dialog) throw new Failure(`No dialog is open in ${scene.tab.id}. For one that the page draws itself, use snapshot and click.`);
-  if (text && dialog.type !== "prompt") throw new Failure(`The open dialog is of the kind ${dialog.type}, which takes no text.`);
+  if (!dialog)
+    throw new Failure(
+      `No dialog is open in ${scene.tab.id}. For one that the page draws itself, use snapshot and click.`,
+    );
+  if (text && dialog.type !== "prompt")
+    throw new Failure(`The open dialog is of the kind ${dialog.type}, which takes no text.`);
   const effects = await withEffects(scene, async (begin) => {
     await begin({ action: "dialog", value: accept ? "accept" : "dismiss" });
     await session.send("Page.handleJavaScriptDialog", { accept, promptText: text ?? dialog.defaultPrompt });

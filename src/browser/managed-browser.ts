@@ -35,7 +35,9 @@ export class ManagedBrowser {
     root.on("Target.attachedToTarget", (event) => this.#attached(event));
     root.on("Target.detachedFromTarget", ({ targetId }) => this.#forget(this.#tabs.get(targetId ?? "")));
     root.on("Browser.downloadWillBegin", ({ guid, suggestedFilename }) => {
-      this.current?.state.downloads.push(`${JSON.stringify(suggestedFilename.slice(0, 100))} to ${join(parts.downloads, guid)}`);
+      this.current?.state.downloads.push(
+        `${JSON.stringify(suggestedFilename.slice(0, 100))} to ${join(parts.downloads, guid)}`,
+      );
     });
     browser.on("disconnected", () => {
       for (const tab of this.#tabs.values()) this.#forget(tab);
@@ -46,11 +48,20 @@ export class ManagedBrowser {
     const browser = await openBrowser(request);
     const root = await browser.target().createCDPSession();
     const managed = new ManagedBrowser(browser, root, request.headed, parts);
-    const pages = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
+    const pages = {
+      autoAttach: true,
+      waitForDebuggerOnStart: true,
+      flatten: true,
+      filter: [{ type: "page" }],
+    };
     await root.send("Target.setAutoAttach", pages);
     if (managed.attached) return managed;
     makeFolder(parts.downloads);
-    await root.send("Browser.setDownloadBehavior", { behavior: "allowAndName", downloadPath: parts.downloads, eventsEnabled: true });
+    await root.send("Browser.setDownloadBehavior", {
+      behavior: "allowAndName",
+      downloadPath: parts.downloads,
+      eventsEnabled: true,
+    });
     await managed.#conditions.until(() => managed.tabs[0], ATTACH_MS);
     if (managed.tabs[0]) await managed.switchTo(managed.tabs[0]);
     return managed;
@@ -83,7 +94,12 @@ export class ManagedBrowser {
   find(id: string): ManagedTab {
     const tab = this.tabs.find((candidate) => candidate.id === id);
     if (tab) return tab;
-    throw unknownId("tab", id, this.tabs.map((known) => known.id), "Call navigate.");
+    throw unknownId(
+      "tab",
+      id,
+      this.tabs.map((known) => known.id),
+      "Call navigate.",
+    );
   }
 
   /** Asks the browser and not the page, so that a hung page is listed too. */
@@ -106,7 +122,8 @@ export class ManagedBrowser {
   }
 
   async newTab(): Promise<ManagedTab> {
-    if (this.#visited.length >= MAX_TABS) throw new Failure(`${MAX_TABS} tabs are the limit. Close one with tab_close.`);
+    if (this.#visited.length >= MAX_TABS)
+      throw new Failure(`${MAX_TABS} tabs are the limit. Close one with tab_close.`);
     const tab = await this.switchTo(await this.#create());
     if (!this.headed) await tab.resize(DEFAULT_SCREEN);
     return tab;

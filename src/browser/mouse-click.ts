@@ -11,7 +11,12 @@ import type { ManagedTab } from "./tab.ts";
 const COMPARED_SIDE = 24;
 
 /** Clicks whatever is at `point`, and says what that was. */
-export async function mouseClick(scene: Scene<ManagedTab>, point: Point, double: boolean, captureId?: string): Promise<Outcome> {
+export async function mouseClick(
+  scene: Scene<ManagedTab>,
+  point: Point,
+  double: boolean,
+  captureId?: string,
+): Promise<Outcome> {
   const { tab, workspace } = scene;
   const { x, y } = point;
   let found: { summary: string; ref?: string } = { summary: "" };
@@ -21,12 +26,24 @@ export async function mouseClick(scene: Scene<ManagedTab>, point: Point, double:
     for (const area of [{ x: 0, y: 0, ...viewport }, ...(observation ? [observation.capture.clip] : [])]) {
       if (x >= area.x && y >= area.y && x < area.x + area.width && y < area.y + area.height) continue;
       const bounds = `x ${area.x}–${area.x + area.width}, y ${area.y}–${area.y + area.height}`;
-      throw new Refusal("COMPUTER_OUT_OF_BOUNDS", `(${x}, ${y}) is outside ${bounds}. Give CSS pixels of the viewport.`);
+      throw new Refusal(
+        "COMPUTER_OUT_OF_BOUNDS",
+        `(${x}, ${y}) is outside ${bounds}. Give CSS pixels of the viewport.`,
+      );
     }
-    const around = { x: x - COMPARED_SIDE / 2, y: y - COMPARED_SIDE / 2, width: COMPARED_SIDE, height: COMPARED_SIDE };
-    const { hit, control } = await (observation ? checkFreshness(scene, observation, around, point) : sight(scene, point));
+    const around = {
+      x: x - COMPARED_SIDE / 2,
+      y: y - COMPARED_SIDE / 2,
+      width: COMPARED_SIDE,
+      height: COMPARED_SIDE,
+    };
+    const { hit, control } = await (observation
+      ? checkFreshness(scene, observation, around, point)
+      : sight(scene, point));
     const ref = control && workspace.refs.name(control);
-    const what = control ? `${workspace.refs.label(control)}; click ${ref} would have been checked` : formatNode(hit);
+    const what = control
+      ? `${workspace.refs.label(control)}; click ${ref} would have been checked`
+      : formatNode(hit);
     found = { ref, summary: `Unverified click at (${x}, ${y}) hit ${what}` };
     await tab.input.move(point);
     await begin({ action: control ? (double ? "dblclick" : "click") : "mouse_click" }, control);

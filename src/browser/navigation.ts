@@ -10,12 +10,15 @@ const SCHEMES = ["http:", "https:", "file:", "data:", "about:"];
 /** `text` as a URL that may be opened. A path counts from `base`; `localhost:3000` needs no scheme. */
 export function toUrl(text: string, base: () => string): string {
   const given = text.trim();
-  const isLocal = /^(?:localhost|[\w.-]+\.localhost|[\d.]+|\[[\da-f:]+\]|[\w.-]+(?=:\d))(?::\d+)?(?:[/?#]|$)/i.test(given);
+  const isLocal =
+    /^(?:localhost|[\w.-]+\.localhost|[\d.]+|\[[\da-f:]+\]|[\w.-]+(?=:\d))(?::\d+)?(?:[/?#]|$)/i.test(given);
   const isBareHost = /^[\w-]+(?:\.[\w-]+)+(?:[/?#]|$)/.test(given) && !/^[^/]*\.html?\b/.test(given);
   const absolute = isLocal ? `http://${given}` : isBareHost ? `https://${given}` : given;
   const url = URL.parse(absolute) ?? URL.parse(given, base());
   if (url && SCHEMES.includes(url.protocol)) return url.href;
-  throw new UsageFailure(`${JSON.stringify(oneLine(text, 100))} is not a page to open. Give an http, https or file URL.`);
+  throw new UsageFailure(
+    `${JSON.stringify(oneLine(text, 100))} is not a page to open. Give an http, https or file URL.`,
+  );
 }
 
 /** Starts to load `url`, and resolves when its server has answered or `ms` are over. */
@@ -25,7 +28,8 @@ export async function startNavigation(tab: ManagedTab, url: string, ms: number):
   let failure: string | undefined;
   const sent = tab.session.send("Page.navigate", { url }).then((reply) => {
     // A jump within the document, or a download, loads nothing.
-    if (!reply.loaderId || reply.errorText === "net::ERR_ABORTED") state.set({ navigating: false, loading: false });
+    if (!reply.loaderId || reply.errorText === "net::ERR_ABORTED")
+      state.set({ navigating: false, loading: false });
     failure = reply.errorText;
   });
   await state.until(() => state.dialog, ms, sent);
@@ -53,13 +57,16 @@ export async function historyStep(tab: ManagedTab, step: -1 | 1): Promise<() => 
 
 export async function reach(tab: ManagedTab, moment: WaitUntil, ms: number): Promise<void> {
   const { state } = tab;
-  const reached = (): boolean => !state.navigating && (moment === "commit" || (moment === "domcontentloaded" ? state.parsed : !state.loading));
+  const reached = (): boolean =>
+    !state.navigating &&
+    (moment === "commit" || (moment === "domcontentloaded" ? state.parsed : !state.loading));
   await state.until(() => state.interrupted || reached(), ms);
 }
 
 /** A page that is stuck in a script cannot leave until the script is ended. */
 async function leave({ state, session }: ManagedTab): Promise<void> {
   if (state.ended !== "crashed") state.check();
-  if (state.hung) await Promise.race([session.send("Runtime.terminateExecution").catch(() => {}), Bun.sleep(1000)]);
+  if (state.hung)
+    await Promise.race([session.send("Runtime.terminateExecution").catch(() => {}), Bun.sleep(1000)]);
   state.set({ navigating: true, loading: true, status: undefined, ended: undefined });
 }

@@ -27,17 +27,28 @@ const SYNONYMS: [RegExp, string][] = [
   [/\be-mail\b/gi, "email"],
   [/\bcheck out\b/gi, "checkout"],
 ];
-const TYPED_VALUE = [/["“](.+?)["”]/, /^(?:type|enter|write|put) (.+?) (?:in|into) /i, /\b(?:with|to) (.+)$/i, /^search for (.+)$/i];
+const TYPED_VALUE = [
+  /["“](.+?)["”]/,
+  /^(?:type|enter|write|put) (.+?) (?:in|into) /i,
+  /\b(?:with|to) (.+)$/i,
+  /^search for (.+)$/i,
+];
 const AUTH = /\b(?:login|signup|password)\b/i;
 
 export function rank<Node extends Rankable>(instruction: string, nodes: Node[]): Ranked<Node>[] {
   const value = TYPED_VALUE.map((pattern) => pattern.exec(instruction)?.[1]).find(Boolean);
-  const asked = { whole: terms(instruction), withoutValue: terms(value ? instruction.replace(value, " ") : instruction) };
-  const onPage = new Set(nodes.flatMap(({ name, row = "", clues }) => terms(`${name} ${row} ${clues?.hints ?? ""}`)));
+  const asked = {
+    whole: terms(instruction),
+    withoutValue: terms(value ? instruction.replace(value, " ") : instruction),
+  };
+  const onPage = new Set(
+    nodes.flatMap(({ name, row = "", clues }) => terms(`${name} ${row} ${clues?.hints ?? ""}`)),
+  );
   const ranked = nodes
     .map((node) => {
       const plain = judge(node, asked.whole, onPage, instruction);
-      const typed = value && actionFor(node) === "type" && judge(node, asked.withoutValue, onPage, instruction, value);
+      const typed =
+        value && actionFor(node) === "type" && judge(node, asked.withoutValue, onPage, instruction, value);
       return typed && typed.confidence >= plain.confidence ? typed : plain;
     })
     .filter(({ confidence }) => confidence > 0)
@@ -47,14 +58,28 @@ export function rank<Node extends Rankable>(instruction: string, nodes: Node[]):
   return ranked.map((candidate) => ({
     ...candidate,
     confidence: Math.round(candidate.confidence * (isTied ? 0.6 : 1) * 100) / 100,
-    signals: isTied && candidate.confidence === best ? [...candidate.signals, "ambiguous"] : candidate.signals,
+    signals:
+      isTied && candidate.confidence === best ? [...candidate.signals, "ambiguous"] : candidate.signals,
   }));
 }
 
-function judge<Node extends Rankable>(node: Node, asked: string[], onPage: Set<string>, instruction: string, text?: string): Ranked<Node> {
+function judge<Node extends Rankable>(
+  node: Node,
+  asked: string[],
+  onPage: Set<string>,
+  instruction: string,
+  text?: string,
+): Ranked<Node> {
   const action = actionFor(node);
-  const option = node.clues?.options?.filter((label) => mentions(asked, label)).sort((a, b) => b.length - a.length)[0];
-  const sources = { name: terms(node.name), hint: terms(node.clues?.hints ?? ""), option: terms(option ?? ""), row: terms(node.row ?? "") };
+  const option = node.clues?.options
+    ?.filter((label) => mentions(asked, label))
+    .sort((a, b) => b.length - a.length)[0];
+  const sources = {
+    name: terms(node.name),
+    hint: terms(node.clues?.hints ?? ""),
+    option: terms(option ?? ""),
+    row: terms(node.row ?? ""),
+  };
   const signals = new Set<string>();
   let [explained, weight] = [0, 0];
   for (const [at, word] of asked.entries()) {
@@ -71,22 +96,43 @@ function judge<Node extends Rankable>(node: Node, asked: string[], onPage: Set<s
   const named = Math.max(nameShare, option ? 0.9 : 0, signals.has("hint") ? 0.6 : 0);
   const isEvidenced = ["name", "hint", "option", "row"].some((signal) => signals.has(signal));
   const confidence = isEvidenced ? (explained / weight) * (0.4 + 0.6 * named) * (node.control ? 1 : 0.7) : 0;
-  return { node, action, ...callFor(node, action, instruction, { text, value: option }), confidence, signals: [...signals], riskFlags: risksOf(node) };
+  return {
+    node,
+    action,
+    ...callFor(node, action, instruction, { text, value: option }),
+    confidence,
+    signals: [...signals],
+    riskFlags: risksOf(node),
+  };
 }
 
 function actionFor({ role, control, clues }: Rankable): Action {
   if (!control) return "read";
-  if (clues?.kind === "select" || role === "listbox" || (role === "combobox" && /^(?:div|button|span)$/.test(clues?.kind ?? ""))) return "select";
+  if (
+    clues?.kind === "select" ||
+    role === "listbox" ||
+    (role === "combobox" && /^(?:div|button|span)$/.test(clues?.kind ?? ""))
+  )
+    return "select";
   if (/^(?:textbox|searchbox|spinbutton|combobox|slider)$/.test(role)) return "type";
   if (/checkbox|radio|switch/.test(role)) return "check";
   return clues?.submits ? "submit" : "click";
 }
 
-function callFor({ clues }: Rankable, action: Action, instruction: string, given: { text?: string; value?: string }): Pick<ActionCandidate, "method" | "args"> {
+function callFor(
+  { clues }: Rankable,
+  action: Action,
+  instruction: string,
+  given: { text?: string; value?: string },
+): Pick<ActionCandidate, "method" | "args"> {
   if (clues?.kind === "file") return { method: "upload", args: {} };
   if (action === "type") return { method: "type", args: { text: given.text } };
   if (action === "select") return { method: "select", args: { value: given.value } };
-  if (action === "check") return { method: /^(?:uncheck|untick|disable|turn off)\b/i.test(instruction) ? "uncheck" : "check", args: {} };
+  if (action === "check")
+    return {
+      method: /^(?:uncheck|untick|disable|turn off)\b/i.test(instruction) ? "uncheck" : "check",
+      args: {},
+    };
   return { method: action === "read" ? "text" : "click", args: {} };
 }
 
@@ -106,6 +152,11 @@ function mentions(asked: string[], phrase: string): boolean {
 }
 
 function terms(text: string): string[] {
-  const canonical = SYNONYMS.reduce((so, [pattern, word]) => so.replace(pattern, word), text.replace(/([a-z])([A-Z])/g, "$1 $2"));
-  return wordsOf(canonical).filter((word) => !isFiller(word)).map((word) => word.replace(/(?<=\p{L}{3}[^s])s$/u, ""));
+  const canonical = SYNONYMS.reduce(
+    (so, [pattern, word]) => so.replace(pattern, word),
+    text.replace(/([a-z])([A-Z])/g, "$1 $2"),
+  );
+  return wordsOf(canonical)
+    .filter((word) => !isFiller(word))
+    .map((word) => word.replace(/(?<=\p{L}{3}[^s])s$/u, ""));
 }

@@ -55,7 +55,9 @@ export abstract class Realm {
     const found: Realm[] = [this];
     for (const realm of found) {
       const frames = (await realm.call("frames").catch(unlessFrameGone(realm))) ?? [];
-      const children = await Promise.all(frames.slice(0, MAX_FRAMES - found.length).map((frame) => realm.child(frame)));
+      const children = await Promise.all(
+        frames.slice(0, MAX_FRAMES - found.length).map((frame) => realm.child(frame)),
+      );
       found.push(...children.filter((child) => child !== undefined));
     }
     return found;
@@ -75,7 +77,10 @@ export abstract class Realm {
     if (!this.owner) return { x: 0, y: 0, scale: { x: 1, y: 1 } };
     const { realm, frame } = this.owner;
     const [outer, view] = await Promise.all([realm.placement(), realm.call("frameView", frame)]);
-    return { ...outOf(outer, view), scale: { x: outer.scale.x * view.scale.x, y: outer.scale.y * view.scale.y } };
+    return {
+      ...outOf(outer, view),
+      scale: { x: outer.scale.x * view.scale.x, y: outer.scale.y * view.scale.y },
+    };
   }
 }
 
@@ -90,7 +95,11 @@ export function into({ x, y, scale }: Placement, point: Point): Point {
 }
 
 export function boxOutOf(placement: Placement, box: Box): Box {
-  return { ...outOf(placement, box), width: box.width * placement.scale.x, height: box.height * placement.scale.y };
+  return {
+    ...outOf(placement, box),
+    width: box.width * placement.scale.x,
+    height: box.height * placement.scale.y,
+  };
 }
 
 /** For `catch`: a frame that navigates or hangs while it is read is passed over, but the top document is not. */

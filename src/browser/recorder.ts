@@ -21,13 +21,19 @@ export class Recorder {
   ) {}
 
   watch(session: CDPSession): void {
-    session.on("Runtime.exceptionThrown", ({ exceptionDetails }) => this.record("error", fromException(exceptionDetails)));
+    session.on("Runtime.exceptionThrown", ({ exceptionDetails }) =>
+      this.record("error", fromException(exceptionDetails)),
+    );
     session.on("Runtime.consoleAPICalled", (call) => {
       if (call.type === "error" || call.type === "assert") this.record("error", fromConsole(call));
     });
   }
 
-  record<Type extends "error" | "action">(type: Type, data: EventData[Type], url: string = this.tab.url): void {
+  record<Type extends "error" | "action">(
+    type: Type,
+    data: EventData[Type],
+    url: string = this.tab.url,
+  ): void {
     const proxy = this.#proxyOf(url);
     const tab = proxy?.tabs.idFor(this.tab.key) ?? this.tab.id;
     (proxy?.log ?? this.log).record(type, data, { url: maskUrl(url), tab });
@@ -55,7 +61,11 @@ export class Recorder {
     );
     // The event takes its place now, ahead of the errors that it causes; its body follows.
     const data = toHttpData(request);
-    this.log.record("http", data, { url: maskUrl(sent.request.url), tab: this.tab.id, time: request.startedAt });
+    this.log.record("http", data, {
+      url: maskUrl(sent.request.url),
+      tab: this.tab.id,
+      time: request.startedAt,
+    });
     const reading = Promise.race([body, Bun.sleep(BODY_WAIT_MS).then(() => "")]).then((text) => {
       data.response_body = maskBody(text.slice(0, MAX_TEXT), response?.mimeType);
       this.#reading.delete(reading);
@@ -76,7 +86,9 @@ export class Recorder {
 
 function toHttpData({ sent, response, error, startedAt }: PageRequest): HttpData {
   const lowerCased = (headers: Record<string, string> = {}): Record<string, string> =>
-    maskHeaders(Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])));
+    maskHeaders(
+      Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+    );
   const request_headers = lowerCased(sent.request.headers);
   return {
     method: sent.request.method,
@@ -125,7 +137,9 @@ function withStack(thrown: string, trace?: Protocol.Runtime.StackTrace): { messa
 
 function textOf({ value, description, preview, subtype, type }: Protocol.Runtime.RemoteObject): string {
   if (!preview || subtype === "error") return description ?? (type === "undefined" ? type : String(value));
-  const fields = preview.properties.map(({ name, value }) => (subtype === "array" ? value : `${name}: ${value}`));
+  const fields = preview.properties.map(({ name, value }) =>
+    subtype === "array" ? value : `${name}: ${value}`,
+  );
   return maskBody(subtype === "array" ? `[${fields.join(", ")}]` : `{${fields.join(", ")}}`);
 }
 

@@ -18,7 +18,10 @@ export class Refusal extends Failure {
 export function refusalFor(error: unknown, target: Target, refs: Refs): unknown {
   const subject = refs.label(target);
   if (error instanceof DocumentGone) {
-    return new Refusal("COMPUTER_REF_STALE", `${subject} was on a page that has since been left or reloaded. Take a snapshot.`);
+    return new Refusal(
+      "COMPUTER_REF_STALE",
+      `${subject} was on a page that has since been left or reloaded. Take a snapshot.`,
+    );
   }
   if (!(error instanceof Objected)) return error;
   const { reason, detail, instead, moved } = error.objection;
@@ -27,16 +30,25 @@ export function refusalFor(error: unknown, target: Target, refs: Refs): unknown 
     case "stale": {
       const now = instead ? ` Its node is now ${line(instead)}.` : "";
       const next = moved ? `What you were shown is now ${line(moved)}.` : "Check that, or take a snapshot.";
-      return new Refusal("COMPUTER_REF_STALE", `${subject} ${detail}.${now} ${instead || moved ? next : "Take a snapshot."}`);
+      return new Refusal(
+        "COMPUTER_REF_STALE",
+        `${subject} ${detail}.${now} ${instead || moved ? next : "Take a snapshot."}`,
+      );
     }
     case "covered": {
       const cover = instead ? refs.line({ ...instead, realm: error.realm }, false) : "another element";
-      return new Refusal("COMPUTER_TARGET_COVERED", `${subject} is covered by ${cover}. Deal with that first.`);
+      return new Refusal(
+        "COMPUTER_TARGET_COVERED",
+        `${subject} is covered by ${cover}. Deal with that first.`,
+      );
     }
     case "disabled":
       return new Refusal("COMPUTER_TARGET_DISABLED", `${subject} is disabled. Do first what enables it.`);
     case "hidden":
-      return new Refusal("COMPUTER_TARGET_NOT_FOUND", `${subject} is not visible. Open or hover over what holds it, or take a snapshot.`);
+      return new Refusal(
+        "COMPUTER_TARGET_NOT_FOUND",
+        `${subject} is not visible. Open or hover over what holds it, or take a snapshot.`,
+      );
     case "unfit":
       return new Failure(`${subject} ${detail}.`);
   }

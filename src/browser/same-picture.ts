@@ -29,21 +29,33 @@ type Colour = readonly [number, number, number];
  */
 export function isSamePicture(before: Pixels, after: Pixels, box: Box, pixelsPerCssPixel: number): boolean {
   if (before.width !== after.width || before.height !== after.height) return false;
-  const changed = (x: number, y: number): boolean => distance(colourAt(before, x, y), colourAt(after, x, y)) > TOLERANCE.channel;
+  const changed = (x: number, y: number): boolean =>
+    distance(colourAt(before, x, y), colourAt(after, x, y)) > TOLERANCE.channel;
   const inside = [...within(before, box, 0)];
   const differing = inside.filter(([x, y]) => changed(x, y)).length;
   if (differing <= inside.length * TOLERANCE.share) return inside.length > 0;
 
   // A background that moves in the box moves at its rim too. A target that changes does not.
-  const around = (margin: number): [number, number][] => [...within(before, box, margin)].filter(([x, y]) => !covers(box, x, y) && changed(x, y));
+  const around = (margin: number): [number, number][] =>
+    [...within(before, box, margin)].filter(([x, y]) => !covers(box, x, y) && changed(x, y));
   if (around(2).length === 0) return false;
   const moving = around(Math.ceil(TOLERANCE.ring * pixelsPerCssPixel));
-  const contrastOf = contrastWith(moving.flatMap(([x, y]) => [colourAt(before, x, y), colourAt(after, x, y)]));
-  return keepsFigure(before, after, inside, box, contrastOf) && keepsFigure(after, before, inside, box, contrastOf);
+  const contrastOf = contrastWith(
+    moving.flatMap(([x, y]) => [colourAt(before, x, y), colourAt(after, x, y)]),
+  );
+  return (
+    keepsFigure(before, after, inside, box, contrastOf) && keepsFigure(after, before, inside, box, contrastOf)
+  );
 }
 
 /** Whether `one` has something in the box that stands out from the background, and `other` has it too. */
-function keepsFigure(one: Pixels, other: Pixels, inside: [number, number][], box: Box, contrastOf: (colour: Colour) => number): boolean {
+function keepsFigure(
+  one: Pixels,
+  other: Pixels,
+  inside: [number, number][],
+  box: Box,
+  contrastOf: (colour: Colour) => number,
+): boolean {
   const pixels = inside.map(([x, y]) => ({ x, y, contrast: contrastOf(colourAt(one, x, y)) }));
   const strongest = pixels.reduce((most, { contrast }) => Math.max(most, contrast), 0);
   // Softened edges blend with the background and move with it, so only the core counts.
@@ -53,7 +65,9 @@ function keepsFigure(one: Pixels, other: Pixels, inside: [number, number][], box
     return Math.max(...places) - Math.min(...places) + 1 >= length * TOLERANCE.span;
   };
   if (!spans("x", box.width) || !spans("y", box.height)) return false;
-  const lost = figure.filter(({ x, y, contrast }) => distance(colourAt(one, x, y), colourAt(other, x, y)) > contrast * 0.6);
+  const lost = figure.filter(
+    ({ x, y, contrast }) => distance(colourAt(one, x, y), colourAt(other, x, y)) > contrast * 0.6,
+  );
   return lost.length <= figure.length * TOLERANCE.share;
 }
 
@@ -63,14 +77,18 @@ function contrastWith(palette: Colour[]): (colour: Colour) => number {
   const distinct = [...new Map(palette.map((colour) => [keyOf(colour), colour])).values()];
   const known = new Map<number, number>();
   return (colour) => {
-    const contrast = known.get(keyOf(colour)) ?? Math.min(...distinct.map((moving) => distance(colour, moving)));
+    const contrast =
+      known.get(keyOf(colour)) ?? Math.min(...distinct.map((moving) => distance(colour, moving)));
     known.set(keyOf(colour), contrast);
     return contrast;
   };
 }
 
 function* within({ width, height }: Pixels, box: Box, margin: number): Generator<[number, number]> {
-  const [right, bottom] = [Math.min(width, box.x + box.width + margin), Math.min(height, box.y + box.height + margin)];
+  const [right, bottom] = [
+    Math.min(width, box.x + box.width + margin),
+    Math.min(height, box.y + box.height + margin),
+  ];
   for (let y = Math.max(0, Math.floor(box.y - margin)); y < bottom; y++) {
     for (let x = Math.max(0, Math.floor(box.x - margin)); x < right; x++) yield [x, y];
   }

@@ -20,7 +20,8 @@ export function watchEffects(tab: ManagedTab): (boundMs: number) => Promise<Afte
   state.opened.length = 0;
   state.downloads.length = 0;
   const isNew = (): boolean => state.documents !== documentsBefore;
-  const isBusy = (): boolean => state.navigating || (state.loading && (isNew() || !wasLoading)) || requests().length > 0;
+  const isBusy = (): boolean =>
+    state.navigating || (state.loading && (isNew() || !wasLoading)) || requests().length > 0;
 
   return async (boundMs) => {
     const started = Date.now();

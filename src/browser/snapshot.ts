@@ -26,12 +26,20 @@ export interface Snapshot {
 
 export async function takeSnapshot(scene: Scene, request: SnapshotRequest): Promise<Snapshot> {
   const { interactive, find, maxNodes, boxes } = request;
-  const wanted = { interactive, find, boxes, limit: maxNodes ?? MAX_LINES_IN_BUDGET, fold: !find && !maxNodes };
+  const wanted = {
+    interactive,
+    find,
+    boxes,
+    limit: maxNodes ?? MAX_LINES_IN_BUDGET,
+    fold: !find && !maxNodes,
+  };
   const outline = namesTarget(request)
     ? await withTarget(scene, request, ({ realm, handle }) => readOutline(realm, { ...wanted, root: handle }))
     : await readOutline(await scene.tab.top(), wanted);
 
-  const all = interactive ? flatten(outline.nodes) : outline.nodes.map((node) => ({ ...node, row: undefined }));
+  const all = interactive
+    ? flatten(outline.nodes)
+    : outline.nodes.map((node) => ({ ...node, row: undefined }));
   let [tokens, count] = [0, 0];
   const kept = inViewFirst(find && !interactive ? withRowsOfLoneMatches(outline.nodes) : all, (node) => {
     tokens += estimateTokens(`\n${formatNode(node)}`) + (node.handle ? REF_TOKENS : 0);
@@ -39,7 +47,9 @@ export async function takeSnapshot(scene: Scene, request: SnapshotRequest): Prom
   });
   const nodes = kept.map((node) => ({ ...node, ref: refOf(node, scene.workspace.refs) }));
   const omitted = { rows: outline.omitted.rows, nodes: outline.omitted.nodes + all.length - kept.length };
-  const lines = nodes.map((node) => `${"  ".repeat(node.depth)}${node.ref ? `${node.ref} ` : ""}${formatNode(node)}`);
+  const lines = nodes.map(
+    (node) => `${"  ".repeat(node.depth)}${node.ref ? `${node.ref} ` : ""}${formatNode(node)}`,
+  );
   if (lines.length === 0) lines.push(find ? `Nothing shows ${quote(find)}.` : "The page shows nothing.");
   return { text: [...lines, ...footer(omitted)].join("\n"), nodes, omitted };
 }
@@ -68,5 +78,7 @@ function withRowsOfLoneMatches(nodes: PageNode[]): PageNode[] {
 function footer({ rows, nodes }: PageOutline["omitted"]): string[] {
   const counts = [rows > 0 && plural(rows, "row"), nodes > 0 && plural(nodes, "node")].filter(Boolean);
   if (counts.length === 0) return [];
-  return [`… left out: ${counts.join(" and ")}. Reach them with find "text", a ref or selector as the root, max_nodes, or scroll.`];
+  return [
+    `… left out: ${counts.join(" and ")}. Reach them with find "text", a ref or selector as the root, max_nodes, or scroll.`,
+  ];
 }

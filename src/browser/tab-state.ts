@@ -15,7 +15,10 @@ export class DialogIsOpen extends Failure {
 }
 
 export function describeDialog({ type, message }: OpenDialog): string {
-  const asks = type === "beforeunload" ? "asks whether to leave the page" : `says ${JSON.stringify(oneLine(message, 200))}`;
+  const asks =
+    type === "beforeunload"
+      ? "asks whether to leave the page"
+      : `says ${JSON.stringify(oneLine(message, 200))}`;
   return `An open ${type} dialog ${asks}. The page waits until you answer with the dialog action.`;
 }
 
@@ -46,11 +49,16 @@ export class TabState extends Conditions {
       if (frameId === mainFrame) this.set(change);
     };
     session.on("Page.frameRequestedNavigation", ({ frameId, url, disposition }) => {
-      if (disposition === "currentTab" && /^(?:http|file)/.test(url)) onMain(frameId, { navigating: true, loading: true });
+      if (disposition === "currentTab" && /^(?:http|file)/.test(url))
+        onMain(frameId, { navigating: true, loading: true });
     });
     session.on("Page.frameStartedLoading", ({ frameId }) => onMain(frameId, { loading: true }));
-    session.on("Page.frameStoppedLoading", ({ frameId }) => onMain(frameId, { navigating: false, loading: false, parsed: true }));
-    session.on("Page.navigatedWithinDocument", ({ frameId, url }) => onMain(frameId, { url, navigating: false }));
+    session.on("Page.frameStoppedLoading", ({ frameId }) =>
+      onMain(frameId, { navigating: false, loading: false, parsed: true }),
+    );
+    session.on("Page.navigatedWithinDocument", ({ frameId, url }) =>
+      onMain(frameId, { url, navigating: false }),
+    );
     session.on("Page.frameNavigated", ({ frame }) => {
       const url = frame.unreachableUrl ?? frame.url + (frame.urlFragment ?? "");
       const fresh = { navigating: false, parsed: false, hung: false, ended: undefined };
@@ -64,7 +72,9 @@ export class TabState extends Conditions {
       const stays = this.dialog?.type === "beforeunload" && !result;
       this.set({ dialog: undefined, ...(stays && { navigating: false, loading: false }) });
     });
-    session.on("Inspector.targetCrashed", () => this.set({ ended: "crashed", navigating: false, loading: false }));
+    session.on("Inspector.targetCrashed", () =>
+      this.set({ ended: "crashed", navigating: false, loading: false }),
+    );
   }
 
   set(change: Partial<TabState>): void {
@@ -79,7 +89,8 @@ export class TabState extends Conditions {
   /** Throws unless the page can take a command. */
   check(): void {
     if (this.dialog) throw new DialogIsOpen(this.dialog);
-    if (this.ended === "crashed") throw new Failure(`The page in ${this.id} crashed. Call reload or navigate.`);
+    if (this.ended === "crashed")
+      throw new Failure(`The page in ${this.id} crashed. Call reload or navigate.`);
     if (this.ended) throw new Failure(`${this.id} was closed. See tabs for those that are open.`);
   }
 
@@ -94,8 +105,13 @@ export class TabState extends Conditions {
     await this.until(() => this.interrupted, ms, noted);
     if (settled) return reply;
     this.check();
-    if (this.navigating) throw new StillNavigating(`${this.id} is still waiting for its server. Call wait, or look at get_errors.`);
+    if (this.navigating)
+      throw new StillNavigating(
+        `${this.id} is still waiting for its server. Call wait, or look at get_errors.`,
+      );
     this.hung = true;
-    throw new Failure(`The page in ${this.id} does not answer: a script may be stuck. Call reload or tab_close.`);
+    throw new Failure(
+      `The page in ${this.id} does not answer: a script may be stuck. Call reload or tab_close.`,
+    );
   }
 }

@@ -75,8 +75,10 @@ export class ManagedTab implements Surface, FrameHost {
     await this.ask(
       Promise.all([
         this.session.send("Emulation.setDeviceMetricsOverride", metrics),
-        switchesKind && this.session.send("Emulation.setTouchEmulationEnabled", { enabled: device !== undefined }),
-        switchesKind && this.session.send("Emulation.setUserAgentOverride", { userAgent: device?.userAgent ?? "" }),
+        switchesKind &&
+          this.session.send("Emulation.setTouchEmulationEnabled", { enabled: device !== undefined }),
+        switchesKind &&
+          this.session.send("Emulation.setUserAgentOverride", { userAgent: device?.userAgent ?? "" }),
       ]),
     );
   }
@@ -124,11 +126,19 @@ export class ManagedTab implements Surface, FrameHost {
   async photograph(clip: Box, scale: number): Promise<Uint8Array> {
     const top: Realm = await this.top();
     const { scroll, viewport, dpr } = await top.call("state");
-    const beyond = clip.x < 0 || clip.y < 0 || clip.x + clip.width > viewport.width || clip.y + clip.height > viewport.height;
-    const isPlain = !beyond && scale === dpr && clip.width === viewport.width && clip.height === viewport.height;
+    const beyond =
+      clip.x < 0 ||
+      clip.y < 0 ||
+      clip.x + clip.width > viewport.width ||
+      clip.y + clip.height > viewport.height;
+    const isPlain =
+      !beyond && scale === dpr && clip.width === viewport.width && clip.height === viewport.height;
     const shot = this.session.send("Page.captureScreenshot", {
       // The clip counts from the corner of the document, not of the viewport.
-      clip: isPlain && !this.screen?.device ? undefined : { ...clip, x: clip.x + scroll.x, y: clip.y + scroll.y, scale: scale / dpr },
+      clip:
+        isPlain && !this.screen?.device
+          ? undefined
+          : { ...clip, x: clip.x + scroll.x, y: clip.y + scroll.y, scale: scale / dpr },
       captureBeyondViewport: beyond,
       optimizeForSpeed: true,
     });
@@ -187,6 +197,8 @@ export class ManagedTab implements Surface, FrameHost {
   #answered(request: PageRequest): void {
     const { type, frameId } = request.sent;
     this.recorder?.answered(request);
-    this.state.set(type === "Document" && frameId === this.targetId ? { status: request.response?.status } : {});
+    this.state.set(
+      type === "Document" && frameId === this.targetId ? { status: request.response?.status } : {},
+    );
   }
 }

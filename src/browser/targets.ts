@@ -36,7 +36,8 @@ export async function withTarget<Result>(
       target = await resolve(scene, query);
       return await work(target, attempt);
     } catch (error) {
-      if (isLast || !mayPass(error, query)) throw target ? refusalFor(error, target, scene.workspace.refs) : error;
+      if (isLast || !mayPass(error, query))
+        throw target ? refusalFor(error, target, scene.workspace.refs) : error;
     }
     await Bun.sleep(RETRY_MS);
   }
@@ -65,16 +66,24 @@ async function resolve(scene: Scene, { ref, selector, role, name, row }: TargetQ
 function recall({ workspace, tab }: Scene, ref: string): Target {
   const target = workspace.refs.find(ref);
   if (!target) {
-    const advice = /^@?e\d+$/.test(ref) ? "Take a snapshot." : "Refs look like e7; pass a CSS selector as selector.";
+    const advice = /^@?e\d+$/.test(ref)
+      ? "Take a snapshot."
+      : "Refs look like e7; pass a CSS selector as selector.";
     throw new Refusal("COMPUTER_TARGET_NOT_FOUND", `No element has the ref ${quote(ref)}. ${advice}`);
   }
   const { tabId } = target.realm;
   if (tabId === tab.id) return target;
-  throw new Refusal("COMPUTER_REF_STALE", `${ref} is from tab ${tabId}, not ${tab.id}. Pass tab "${tabId}", or take a snapshot.`);
+  throw new Refusal(
+    "COMPUTER_REF_STALE",
+    `${ref} is from tab ${tabId}, not ${tab.id}. Pass tab "${tabId}", or take a snapshot.`,
+  );
 }
 
 /** Every match in the page and its frames. `matches` holds the first few. */
-export async function findAll({ tab }: Scene, locator: Locator): Promise<{ matches: Target[]; count: number }> {
+export async function findAll(
+  { tab }: Scene,
+  locator: Locator,
+): Promise<{ matches: Target[]; count: number }> {
   const realms = await (await tab.top()).family();
   const results = await Promise.all(
     realms.map(async (realm) => {
@@ -83,18 +92,32 @@ export async function findAll({ tab }: Scene, locator: Locator): Promise<{ match
       return { count, matches: matches.map((match) => ({ ...match, realm })) };
     }),
   ).catch((error) => {
-    throw error instanceof Objected ? new UsageFailure(`${quote(locator.selector ?? "")} ${error.objection.detail}.`) : error;
+    throw error instanceof Objected
+      ? new UsageFailure(`${quote(locator.selector ?? "")} ${error.objection.detail}.`)
+      : error;
   });
-  return { matches: results.flatMap(({ matches }) => matches), count: results.reduce((sum, { count }) => sum + count, 0) };
+  return {
+    matches: results.flatMap(({ matches }) => matches),
+    count: results.reduce((sum, { count }) => sum + count, 0),
+  };
 }
 
 async function locate(scene: Scene, locator: Locator): Promise<Target> {
   const { matches, count } = await findAll(scene, locator);
   if (count === 1) return matches[0] as Target;
   const { selector, role, name, row } = locator;
-  const wanted = [selector && quote(selector), role, name && quote(name), row && `in ${quote(row)}`].filter(Boolean).join(" ");
-  if (count === 0) throw new Refusal("COMPUTER_TARGET_NOT_FOUND", `Nothing matches ${wanted}. Take a snapshot to see what is there.`);
+  const wanted = [selector && quote(selector), role, name && quote(name), row && `in ${quote(row)}`]
+    .filter(Boolean)
+    .join(" ");
+  if (count === 0)
+    throw new Refusal(
+      "COMPUTER_TARGET_NOT_FOUND",
+      `Nothing matches ${wanted}. Take a snapshot to see what is there.`,
+    );
   const lines = matches.map((match) => scene.workspace.refs.line(match));
   const rest = count > lines.length ? [`… and ${count - lines.length} more`] : [];
-  throw new Refusal("COMPUTER_TARGET_AMBIGUOUS", [`${count} elements match ${wanted}. Choose one by ref:`, ...lines, ...rest].join("\n"));
+  throw new Refusal(
+    "COMPUTER_TARGET_AMBIGUOUS",
+    [`${count} elements match ${wanted}. Choose one by ref:`, ...lines, ...rest].join("\n"),
+  );
 }

@@ -50,7 +50,9 @@ export class Traffic {
   /** Gives a function that lists the requests begun from now on that are unfinished, but for a poll's next round. */
   fromNow(): () => PageRequest[] {
     const after = this.#count;
-    const polls = new Set([...this.#pending.values()].filter(({ sent }) => sent.request.method === "GET").map(pathOf));
+    const polls = new Set(
+      [...this.#pending.values()].filter(({ sent }) => sent.request.method === "GET").map(pathOf),
+    );
     const isAwaited = (request: PageRequest): boolean =>
       request.order > after &&
       AWAITED.has(request.sent.type ?? "") &&

@@ -31,7 +31,8 @@ class ChannelRealm extends Realm {
   async child(frame: number): Promise<Realm | undefined> {
     const document = await callChunk<string | null>(this.tab, "openFrame", this.document, frame);
     if (!document) return undefined;
-    const child = this.#children.get(document) ?? new ChannelRealm(this.tab, document, { realm: this, frame });
+    const child =
+      this.#children.get(document) ?? new ChannelRealm(this.tab, document, { realm: this, frame });
     this.#children.set(document, child);
     return child;
   }
@@ -78,7 +79,9 @@ export class UserTab implements Surface {
       const deadline = Date.now() + boundMs;
       for (;;) {
         const left = Math.max(0, deadline - Date.now());
-        const unfinished = await this.tab.call<string[]>("engine", "settle", [left], { timeoutMs: left + 2000 }).catch(() => undefined);
+        const unfinished = await this.tab
+          .call<string[]>("engine", "settle", [left], { timeoutMs: left + 2000 })
+          .catch(() => undefined);
         if (unfinished || left === 0) {
           await this.tab.flush(1000);
           return { opened: [], downloads: [], unfinished: unfinished ?? ["the page"], leaving: !unfinished };

@@ -5,7 +5,11 @@ import { StillNavigating } from "./tab-state.ts";
 const POLL_MS = 50;
 
 /** Whether `holds` comes true within `ms`, through any navigation on the way. */
-export async function poll({ signal }: Scene, ms: number, holds: () => Promise<unknown> | unknown): Promise<boolean> {
+export async function poll(
+  { signal }: Scene,
+  ms: number,
+  holds: () => Promise<unknown> | unknown,
+): Promise<boolean> {
   const deadline = Date.now() + ms;
   for (;;) {
     try {
@@ -20,9 +24,19 @@ export async function poll({ signal }: Scene, ms: number, holds: () => Promise<u
 }
 
 /** What `read` gives in the page and in each of its frames. */
-export async function inEveryFrame<Result>({ tab }: Scene, read: (realm: Realm) => Promise<Result>): Promise<Result[]> {
+export async function inEveryFrame<Result>(
+  { tab }: Scene,
+  read: (realm: Realm) => Promise<Result>,
+): Promise<Result[]> {
   const realms = await (await tab.top()).family();
-  const results = await Promise.all(realms.map((realm) => realm.refresh().then(() => read(realm)).catch(unlessFrameGone(realm))));
+  const results = await Promise.all(
+    realms.map((realm) =>
+      realm
+        .refresh()
+        .then(() => read(realm))
+        .catch(unlessFrameGone(realm)),
+    ),
+  );
   return results.filter((result) => result !== undefined);
 }
 
@@ -31,5 +45,8 @@ export async function showsText(scene: Scene, text: string): Promise<boolean> {
 }
 
 export async function pageText(scene: Scene, limit: number): Promise<string> {
-  return (await inEveryFrame(scene, (realm) => realm.call("text", undefined, limit))).join("\n").trim().slice(0, limit);
+  return (await inEveryFrame(scene, (realm) => realm.call("text", undefined, limit)))
+    .join("\n")
+    .trim()
+    .slice(0, limit);
 }

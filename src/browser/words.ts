@@ -23,7 +23,10 @@ export function rolesNamedBy(word: string): readonly string[] | undefined {
 
 /** Lower-case words and numbers. Chinese and Japanese are written without spaces, so each character is one. */
 export function wordsOf(text: string): string[] {
-  const spaced = text.normalize("NFKC").toLowerCase().replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, " $& ");
+  const spaced = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, " $& ");
   return spaced.match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
 }
 

@@ -72,7 +72,11 @@ export class Workspace {
       const settings = { ...Bun.env, ...(env.AGNT_CHROME && { AGNT_CDP_URL: undefined }), ...env };
       this.#browser = await ManagedBrowser.start(
         { env: settings, profile: this.profile, headed: headed ?? this.#browser?.headed ?? false },
-        { nextTabId: () => `t${++this.#tabCount}`, recorderFor: (tab) => new Recorder(proxies, log, tab), downloads: paths.captures },
+        {
+          nextTabId: () => `t${++this.#tabCount}`,
+          recorderFor: (tab) => new Recorder(proxies, log, tab),
+          downloads: paths.captures,
+        },
       );
       return this.#browser;
     });

@@ -23,26 +23,57 @@ const EXPECT_MS = 3000;
 /** What is kept of a caller's patience for reading the page after a wait. */
 const REPORT_MARGIN_MS = 1000;
 
-export function sceneOf<Tab extends Surface>(context: ToolContext, workspace: Workspace, tab: Tab, timeout?: number): Scene<Tab> {
+export function sceneOf<Tab extends Surface>(
+  context: ToolContext,
+  workspace: Workspace,
+  tab: Tab,
+  timeout?: number,
+): Scene<Tab> {
   const allow = (usual: number): number =>
-    timeout === undefined ? Math.max(1, Math.min(usual, context.patienceMs() - REPORT_MARGIN_MS)) : Math.max(1, context.patienceMs());
+    timeout === undefined
+      ? Math.max(1, Math.min(usual, context.patienceMs() - REPORT_MARGIN_MS))
+      : Math.max(1, context.patienceMs());
   return { workspace, tab, signal: context.signal, allow };
 }
 
-export function refused({ code, message }: Refusal): Reply<{ status: "refused"; code: RefusalCode; message: string }> {
+export function refused({
+  code,
+  message,
+}: Refusal): Reply<{ status: "refused"; code: RefusalCode; message: string }> {
   return { failed: true, text: message, data: { status: "refused", code, message } };
 }
 
-export function effectsData({ status, opened, closed = false, dialog, page, downloads, unfinished, changes, errors }: Effects): NonNullable<BrowserReply["data"]["effects"]> {
+export function effectsData({
+  status,
+  opened,
+  closed = false,
+  dialog,
+  page,
+  downloads,
+  unfinished,
+  changes,
+  errors,
+}: Effects): NonNullable<BrowserReply["data"]["effects"]> {
   const shown = dialog && { type: dialog.type, message: dialog.message };
-  return { page, status_code: status, dialog: shown, opened_tabs: opened, closed, downloads, unfinished, changes, errors: errors.map((entry) => ({ ...entry })) };
+  return {
+    page,
+    status_code: status,
+    dialog: shown,
+    opened_tabs: opened,
+    closed,
+    downloads,
+    unfinished,
+    changes,
+    errors: errors.map((entry) => ({ ...entry })),
+  };
 }
 
 export function outcomeText({ summary, effects }: Outcome, { synthetic }: Surface): string {
   const { page, status = 200, dialog, opened, closed, downloads, unfinished, changes, errors } = effects;
   const lines = [
     summary && `${summary}${synthetic ? " (synthetic input, in the user's tab)" : ""}`,
-    page && `Page: ${oneLine(page.url, 300)}${page.title && ` ${quote(page.title)}`}${status >= 400 ? ` (HTTP ${status})` : ""}`,
+    page &&
+      `Page: ${oneLine(page.url, 300)}${page.title && ` ${quote(page.title)}`}${status >= 400 ? ` (HTTP ${status})` : ""}`,
     dialog && describeDialog(dialog),
     closed && "The tab closed.",
     ...opened.map((id) => `Opened tab ${id}; use tab_switch to work there.`),
@@ -55,14 +86,25 @@ export function outcomeText({ summary, effects }: Outcome, { synthetic }: Surfac
 }
 
 /** The refusal for an `expect_text` that does not come true. It is the only one that follows a click. */
-export async function checkExpectation(scene: Scene, outcome: Outcome, text: string | undefined): Promise<Refusal | undefined> {
+export async function checkExpectation(
+  scene: Scene,
+  outcome: Outcome,
+  text: string | undefined,
+): Promise<Refusal | undefined> {
   if (!text) return undefined;
   const { dialog, closed } = outcome.effects;
-  const holds = dialog ? dialog.message.toLowerCase().includes(text.toLowerCase()) : !closed && (await poll(scene, scene.allow(EXPECT_MS), () => showsText(scene, text)));
+  const holds = dialog
+    ? dialog.message.toLowerCase().includes(text.toLowerCase())
+    : !closed && (await poll(scene, scene.allow(EXPECT_MS), () => showsText(scene, text)));
   if (holds) return undefined;
-  return new Refusal("COMPUTER_ASSERTION_FAILED", `The click was made, but the page does not show ${quote(text)}.\n${outcomeText(outcome, scene.tab)}`);
+  return new Refusal(
+    "COMPUTER_ASSERTION_FAILED",
+    `The click was made, but the page does not show ${quote(text)}.\n${outcomeText(outcome, scene.tab)}`,
+  );
 }
 
 export async function imageOf({ path }: Capture, { caller }: ToolContext): Promise<ReplyImage[] | undefined> {
-  return caller.face === "mcp" ? [{ mimeType: "image/png", base64: (await Bun.file(path).bytes()).toBase64() }] : undefined;
+  return caller.face === "mcp"
+    ? [{ mimeType: "image/png", base64: (await Bun.file(path).bytes()).toBase64() }]
+    : undefined;
 }

@@ -15,7 +15,14 @@ import { formatDuration } from "../protocol/time.ts";
 import type { InputOf } from "../protocol/tool.ts";
 import type { browserTool } from "../protocol/tools/browser.ts";
 import * as observe from "./browser-observe.ts";
-import { type BrowserReply, checkExpectation, effectsData, outcomeText, refused, sceneOf } from "./browser-replies.ts";
+import {
+  type BrowserReply,
+  checkExpectation,
+  effectsData,
+  outcomeText,
+  refused,
+  sceneOf,
+} from "./browser-replies.ts";
 import { destination, go, listTabs, resize, status } from "./browser-tabs.ts";
 import type { Handler, ToolContext } from "./tool.ts";
 
@@ -34,26 +41,37 @@ export const handle: Handler<typeof browserTool> = async (input, context) => {
 
 async function onBrowser(workspace: Workspace, input: Input, context: ToolContext): Promise<BrowserReply> {
   const { env } = context.caller;
-  const sceneIn = async (id: string | undefined): Promise<Scene> => sceneOf(context, workspace, await workspace.tab(env, id), input.timeout);
+  const sceneIn = async (id: string | undefined): Promise<Scene> =>
+    sceneOf(context, workspace, await workspace.tab(env, id), input.timeout);
   switch (input.action) {
     case "start":
       return status(await workspace.start(env, input.headed));
     case "status":
       return status(workspace.running);
     case "stop":
-      return { data: { running: false }, text: (await workspace.stop("graceful")) ? "Stopped the browser." : "The browser was not running." };
+      return {
+        data: { running: false },
+        text: (await workspace.stop("graceful")) ? "Stopped the browser." : "The browser was not running.",
+      };
     case "tabs":
       return listTabs(workspace.running);
     case "tab_switch":
     case "tab_close": {
       const { tab } = managed(await sceneIn(input.tab), input.action);
-      await (input.action === "tab_switch" ? workspace.running?.switchTo(tab) : workspace.running?.closeTab(tab));
+      await (input.action === "tab_switch"
+        ? workspace.running?.switchTo(tab)
+        : workspace.running?.closeTab(tab));
       return listTabs(workspace.running);
     }
     case "new_tab": {
-      const url = (input.url ?? input.proxy_id) && destination(input, workspace.running?.current?.url, context);
+      const url =
+        (input.url ?? input.proxy_id) && destination(input, workspace.running?.current?.url, context);
       const scene = sceneOf(context, workspace, await (await workspace.start(env)).newTab(), input.timeout);
-      const { effects } = await go(scene, { action: "navigate", url: url ?? "about:blank" }, input.wait_until);
+      const { effects } = await go(
+        scene,
+        { action: "navigate", url: url ?? "about:blank" },
+        input.wait_until,
+      );
       return report(scene, { summary: `Opened tab ${scene.tab.id}`, effects });
     }
     case "navigate": {
@@ -67,7 +85,10 @@ async function onBrowser(workspace: Workspace, input: Input, context: ToolContex
   }
 }
 
-type PageInput = Exclude<Input, { action: "start" | "status" | "stop" | "tabs" | "tab_switch" | "tab_close" | "new_tab" | "navigate" }>;
+type PageInput = Exclude<
+  Input,
+  { action: "start" | "status" | "stop" | "tabs" | "tab_switch" | "tab_close" | "new_tab" | "navigate" }
+>;
 
 async function onPage(scene: Scene, input: PageInput, context: ToolContext): Promise<BrowserReply> {
   switch (input.action) {
@@ -98,13 +119,17 @@ async function onPage(scene: Scene, input: PageInput, context: ToolContext): Pro
   }
 }
 
-type ActInput = Exclude<PageInput, { action: "snapshot" | "text" | "screenshot" | `observe_${string}` | "resize" | "wait" | "eval" }>;
+type ActInput = Exclude<
+  PageInput,
+  { action: "snapshot" | "text" | "screenshot" | `observe_${string}` | "resize" | "wait" | "eval" }
+>;
 
 function act(scene: Scene, input: ActInput, { caller }: ToolContext): Promise<Outcome> {
   const own = (): Scene<ManagedTab> => managed(scene, input.action);
   switch (input.action) {
     case "click":
-      if (input.double && input.right) throw new UsageFailure("browser click takes double or right, not both.");
+      if (input.double && input.right)
+        throw new UsageFailure("browser click takes double or right, not both.");
       return click(scene, input, input.double ? "double" : input.right ? "right" : "click");
     case "type":
       return type(scene, input, input.text, input.submit);
@@ -122,7 +147,11 @@ function act(scene: Scene, input: ActInput, { caller }: ToolContext): Promise<Ou
     case "drag":
       return drag(own(), input, input.to_ref);
     case "upload":
-      return upload(own(), input, input.files.map((file) => resolve(caller.cwd, file)));
+      return upload(
+        own(),
+        input,
+        input.files.map((file) => resolve(caller.cwd, file)),
+      );
     case "mouse_click":
       return mouseClick(own(), { x: input.x, y: input.y }, input.double, input.capture_id);
     case "dialog":
@@ -136,13 +165,22 @@ function act(scene: Scene, input: ActInput, { caller }: ToolContext): Promise<Ou
 
 function managed(scene: Scene, action: string): Scene<ManagedTab> {
   if (scene.tab instanceof ManagedTab) return { ...scene, tab: scene.tab };
-  throw new Failure(`${action} needs the managed browser, and ${scene.tab.id} is the user's own tab. Leave tab out, or use eval.`);
+  throw new Failure(
+    `${action} needs the managed browser, and ${scene.tab.id} is the user's own tab. Leave tab out, or use eval.`,
+  );
 }
 
 function report({ tab }: Scene, outcome: Outcome): BrowserReply {
   const { summary, ref, effects } = outcome;
   const where = { url: effects.page?.url ?? maskUrl(tab.url), title: effects.page?.title, targetId: tab.id };
-  const data = { status: "ok", message: summary, ref, ...where, synthetic: tab.synthetic, effects: effectsData(effects) } as const;
+  const data = {
+    status: "ok",
+    message: summary,
+    ref,
+    ...where,
+    synthetic: tab.synthetic,
+    effects: effectsData(effects),
+  } as const;
   return { data, text: outcomeText(outcome, tab) || `Page: ${where.url}` };
 }
 
@@ -151,7 +189,11 @@ async function wait(scene: Scene, { text, selector, url }: Input): Promise<Brows
   const conditions: [string, () => unknown][] = [];
   if (url) conditions.push([`a URL with ${quote(url)}`, () => tab.url.includes(url)]);
   if (text) conditions.push([`the text ${quote(text)}`, () => showsText(scene, text)]);
-  if (selector) conditions.push([`a visible ${quote(selector)}`, async () => (await findAll(scene, { selector, visible: true })).count > 0]);
+  if (selector)
+    conditions.push([
+      `a visible ${quote(selector)}`,
+      async () => (await findAll(scene, { selector, visible: true })).count > 0,
+    ]);
   if (conditions.length === 0) {
     const { state } = managed(scene, "wait without text, selector or url").tab;
     conditions.push(["the end of loading", () => !state.loading]);
@@ -160,8 +202,13 @@ async function wait(scene: Scene, { text, selector, url }: Input): Promise<Brows
   const deadline = Date.now() + ms;
   for (const [what, holds] of conditions) {
     if (await poll(scene, deadline - Date.now(), holds)) continue;
-    throw new Failure(`Waited ${formatDuration(Math.round(ms / 100) * 100)} for ${what} in vain. Take a snapshot, or pass a longer timeout.`);
+    throw new Failure(
+      `Waited ${formatDuration(Math.round(ms / 100) * 100)} for ${what} in vain. Take a snapshot, or pass a longer timeout.`,
+    );
   }
-  const message = `The page has ${conditions.map(([what]) => what).join(" and ")}.`.replace("has the end of loading", "has loaded");
+  const message = `The page has ${conditions.map(([what]) => what).join(" and ")}.`.replace(
+    "has the end of loading",
+    "has loaded",
+  );
   return { text: message, data: { status: "ok", message, url: maskUrl(tab.url) } };
 }

@@ -21,7 +21,12 @@ export const handle: Handler<typeof visionClickTool> = async (input, context) =>
   const scene = sceneOf(context, workspace, await workspace.tab(context.caller.env, undefined));
   const { env, cwd } = context.caller;
   const timeLeftMs = (): number => scene.allow(input.timeout ?? PROVIDER_MS);
-  const locate = providerFor(input.provider, { env: { ...Bun.env, ...env }, cwd, signal: context.signal, timeLeftMs });
+  const locate = providerFor(input.provider, {
+    env: { ...Bun.env, ...env },
+    cwd,
+    signal: context.signal,
+    timeLeftMs,
+  });
   const click = new VisionClick(scene, { ...request, locate });
   const reply = await click.run().then(
     (result) => present(result, input.target, scene, context),
@@ -37,8 +42,15 @@ function toRequest(input: Input): VisionRequest {
     (!bbox && confidence && "confidence goes with a bbox.") ||
     (clip && region && "Pass clip or region, not both.");
   if (misuse) throw new UsageFailure(`vision_click: ${misuse}`);
-  if (capture_id && !bbox && (clip || region)) throw new UsageFailure("vision_click: clip and region make a new capture, so leave capture_id out.");
-  const { double, dry_run: dryRun, verify_before_click: verify, expect_text: expectText, min_confidence: minConfidence } = input;
+  if (capture_id && !bbox && (clip || region))
+    throw new UsageFailure("vision_click: clip and region make a new capture, so leave capture_id out.");
+  const {
+    double,
+    dry_run: dryRun,
+    verify_before_click: verify,
+    expect_text: expectText,
+    min_confidence: minConfidence,
+  } = input;
   return {
     wish: { target, double, dryRun, verify, expectText, minConfidence },
     captureId: capture_id,
@@ -47,23 +59,46 @@ function toRequest(input: Input): VisionRequest {
   };
 }
 
-async function present(result: VisionResult, target: string, scene: Scene, context: ToolContext): Promise<VisionReply> {
+async function present(
+  result: VisionResult,
+  target: string,
+  scene: Scene,
+  context: ToolContext,
+): Promise<VisionReply> {
   if (result.status !== "done") {
     const message = askToLook(result, target, scene, context);
-    return { text: message, data: { status: result.status, message }, images: await imageOf(result.capture, context) };
+    return {
+      text: message,
+      data: { status: result.status, message },
+      images: await imageOf(result.capture, context),
+    };
   }
   const { method, ref, point, outcome, wish } = result;
   if (!outcome) {
     const message = `Dry run: every check passed, and ${ref ?? "the point"} at (${Math.round(point.x)}, ${Math.round(point.y)}) would be clicked.`;
     return { text: message, data: { status: "dry_run", message, method, ref, point } };
   }
-  const data = { status: "clicked", message: outcome.summary, method, ref, point, effects: effectsData(outcome.effects) } as const;
+  const data = {
+    status: "clicked",
+    message: outcome.summary,
+    method,
+    ref,
+    point,
+    effects: effectsData(outcome.effects),
+  } as const;
   const failure = await checkExpectation(scene, outcome, wish.expectText);
-  return failure ? { ...refused(failure), data: { ...data, ...refused(failure).data } } : { data, text: outcomeText(outcome, scene.tab) };
+  return failure
+    ? { ...refused(failure), data: { ...data, ...refused(failure).data } }
+    : { data, text: outcomeText(outcome, scene.tab) };
 }
 
 /** The default provider is the agent itself, which has not read the docs. */
-function askToLook({ status, capture, under }: Exclude<VisionResult, { status: "done" }>, target: string, { workspace }: Scene, { caller }: ToolContext): string {
+function askToLook(
+  { status, capture, under }: Exclude<VisionResult, { status: "done" }>,
+  target: string,
+  { workspace }: Scene,
+  { caller }: ToolContext,
+): string {
   const { id, width, height, path } = capture;
   const image = `this ${width}×${height} image`;
   const next =

@@ -29,33 +29,53 @@ type Used = (Observation | undefined)[];
 export function requireAssertion({ target, expectText }: Wish, name?: string): void {
   const risky = [target, name].find((text) => isDestructive(text));
   if (risky === undefined || expectText) return;
-  throw new Refusal("COMPUTER_ASSERTION_REQUIRED", `${quote(risky)} looks destructive. Pass expect_text: what the page will show if the right thing was clicked.`);
+  throw new Refusal(
+    "COMPUTER_ASSERTION_REQUIRED",
+    `${quote(risky)} looks destructive. Pass expect_text: what the page will show if the right thing was clicked.`,
+  );
 }
 
 /** Two calls may race with one capture; only the first gets to click. */
 function spend({ workspace, signal }: Scene, used: Used): void {
   signal.throwIfAborted();
-  for (const observation of used) if (observation) workspace.observations.find(observation.capture.id).spent = true;
+  for (const observation of used)
+    if (observation) workspace.observations.find(observation.capture.id).spent = true;
 }
 
-export async function clickControl(scene: Scene, wish: Wish, control: Target, used: Used): Promise<{ point: Point; outcome?: Outcome }> {
+export async function clickControl(
+  scene: Scene,
+  wish: Wish,
+  control: Target,
+  used: Used,
+): Promise<{ point: Point; outcome?: Outcome }> {
   const query = { ref: scene.workspace.refs.name(control) };
-  if (wish.dryRun) return { point: (await withTarget(scene, query, (target, attempt) => aim(target, attempt, true))).point };
+  if (wish.dryRun)
+    return { point: (await withTarget(scene, query, (target, attempt) => aim(target, attempt, true))).point };
   let point = { x: 0, y: 0 };
-  const outcome = await actOn(scene, query, wish.double ? "Double-clicked" : "Clicked", async (target, { attempt, begin, note }) => {
-    const aimed = await aim(target, attempt, true);
-    point = aimed.point;
-    const ready = (): Promise<void> => {
-      spend(scene, used.splice(0));
-      return begin({ action: wish.double ? "dblclick" : "click" }, target);
-    };
-    note(await clickAimed(scene, aimed, wish.double ? "double" : "click", ready));
-  });
+  const outcome = await actOn(
+    scene,
+    query,
+    wish.double ? "Double-clicked" : "Clicked",
+    async (target, { attempt, begin, note }) => {
+      const aimed = await aim(target, attempt, true);
+      point = aimed.point;
+      const ready = (): Promise<void> => {
+        spend(scene, used.splice(0));
+        return begin({ action: wish.double ? "dblclick" : "click" }, target);
+      };
+      note(await clickAimed(scene, aimed, wish.double ? "double" : "click", ready));
+    },
+  );
   return { point, outcome };
 }
 
 /** `look` makes the last checks, in the tab's turn, so that no other action comes between them and the click. */
-export async function clickPoint(scene: Scene, wish: Wish, look: () => Promise<Sighting>, used: Used): Promise<Outcome | undefined> {
+export async function clickPoint(
+  scene: Scene,
+  wish: Wish,
+  look: () => Promise<Sighting>,
+  used: Used,
+): Promise<Outcome | undefined> {
   if (wish.dryRun) return look().then(() => undefined);
   let summary = "";
   const effects = await withEffects(scene, async (begin) => {

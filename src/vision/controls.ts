@@ -18,18 +18,34 @@ const MAX_LISTED = 8;
 type Control = Target & { box: Box };
 
 async function controlsOf({ tab }: Scene, fold: boolean): Promise<Control[]> {
-  const { nodes } = await readOutline(await tab.top(), { interactive: true, boxes: true, fold, limit: MAX_CONTROLS });
-  return nodes.flatMap(({ handle, box, ...node }) => (node.control && handle && box ? { ...node, handle, box } : []));
+  const { nodes } = await readOutline(await tab.top(), {
+    interactive: true,
+    boxes: true,
+    fold,
+    limit: MAX_CONTROLS,
+  });
+  return nodes.flatMap(({ handle, box, ...node }) =>
+    node.control && handle && box ? { ...node, handle, box } : [],
+  );
 }
 
 /** The control that the description clearly is, unless it lies under a drawing, which is then what the user sees. */
-export async function controlNamed(scene: Scene, target: string, area?: (viewport: Size) => Box): Promise<Target | undefined> {
+export async function controlNamed(
+  scene: Scene,
+  target: string,
+  area?: (viewport: Size) => Box,
+): Promise<Target | undefined> {
   const within = area?.((await (await scene.tab.top()).call("state")).viewport);
-  const controls = (await controlsOf(scene, false)).filter(({ box }) => !within || holds(within, centreOf(box)));
+  const controls = (await controlsOf(scene, false)).filter(
+    ({ box }) => !within || holds(within, centreOf(box)),
+  );
   const matches = clearMatches(target, controls);
   if (matches.length > 1) {
     const lines = matches.slice(0, MAX_LISTED).map((match) => scene.workspace.refs.line(match));
-    throw new Refusal("COMPUTER_TARGET_AMBIGUOUS", [`${matches.length} elements fit. Choose one with browser click:`, ...lines].join("\n"));
+    throw new Refusal(
+      "COMPUTER_TARGET_AMBIGUOUS",
+      [`${matches.length} elements fit. Choose one with browser click:`, ...lines].join("\n"),
+    );
   }
   const [only] = matches;
   if (!only?.states.includes("covered")) return only;
@@ -38,7 +54,13 @@ export async function controlNamed(scene: Scene, target: string, area?: (viewpor
 }
 
 /** The control that a located box is. A drawing is never traded for a control beside it. */
-export async function controlNear(scene: Scene, since: Observation, { control, drawn }: Sighting, box: Box, target: string): Promise<Target | undefined> {
+export async function controlNear(
+  scene: Scene,
+  since: Observation,
+  { control, drawn }: Sighting,
+  box: Box,
+  target: string,
+): Promise<Target | undefined> {
   if (control) return boxesAgree(control.box, box) ? control : undefined;
   if (drawn) return undefined;
   const near = snapTo(box, target, await controlsOf(scene, true));

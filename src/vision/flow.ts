@@ -31,7 +31,14 @@ export interface Progress {
 
 export type VisionResult =
   | { status: "capture" | "verify"; capture: Capture; under?: Target }
-  | { status: "done"; wish: Wish; method: "ref" | "coordinate"; ref?: string; point: Point; outcome?: Outcome };
+  | {
+      status: "done";
+      wish: Wish;
+      method: "ref" | "coordinate";
+      ref?: string;
+      point: Point;
+      outcome?: Outcome;
+    };
 
 /** What a capture was taken for. A crop also knows what it is to verify. */
 interface Purpose {
@@ -81,13 +88,32 @@ export class VisionClick {
     this.progress.capture = capture;
     const matches = given ? [given] : await this.request.locate?.(capture, this.#wish.target);
     if (!matches) return { status: verifies ? "verify" : "capture", capture, under };
-    if (verifies && matches.length === 0) throw new Refusal("COMPUTER_VERIFY_FAILED", "The target was not found again in the magnified crop. Start again.");
-    const { bbox, confidence, reason = "" } = chooseMatch(matches, capture, this.#wish.minConfidence ?? MIN_CONFIDENCE);
+    if (verifies && matches.length === 0)
+      throw new Refusal(
+        "COMPUTER_VERIFY_FAILED",
+        "The target was not found again in the magnified crop. Start again.",
+      );
+    const {
+      bbox,
+      confidence,
+      reason = "",
+    } = chooseMatch(matches, capture, this.#wish.minConfidence ?? MIN_CONFIDENCE);
     const riskFlags = isDestructive(this.#wish.target) ? ["destructive"] : [];
-    this.progress.candidate = { schemaVersion: "vision-candidate-v1", kind: "vision_bbox", bbox, point: centreOf(bbox), confidence, reason, riskFlags };
+    this.progress.candidate = {
+      schemaVersion: "vision-candidate-v1",
+      kind: "vision_bbox",
+      bbox,
+      point: centreOf(bbox),
+      confidence,
+      reason,
+      riskFlags,
+    };
     const box = toViewport(capture, bbox);
     if (!holds({ x: 0, y: 0, ...capture.viewport }, centreOf(box))) {
-      throw new Refusal("COMPUTER_OUT_OF_BOUNDS", "The target lies outside the viewport. Scroll to it, and start again.");
+      throw new Refusal(
+        "COMPUTER_OUT_OF_BOUNDS",
+        "The target lies outside the viewport. Scroll to it, and start again.",
+      );
     }
     return verifies ? this.#conclude(observation, box, verifies) : this.#reconcile(observation, box);
   }
@@ -97,7 +123,8 @@ export class VisionClick {
     const sighting = await checkFreshness(this.scene, observation, box, centreOf(box));
     const control = await controlNear(this.scene, observation, sighting, box, target);
     requireAssertion(this.#wish, (control ?? sighting.control)?.name);
-    if (control && !verify && !saysMore(control.name, target)) return this.#clickControl(control, observation);
+    if (control && !verify && !saysMore(control.name, target))
+      return this.#clickControl(control, observation);
     if (!control) this.#refuseVeil(sighting);
     return this.#verify({ box, control, first: observation }, control ?? sighting.control);
   }
@@ -115,10 +142,17 @@ export class VisionClick {
     return this.#look(crop, undefined, under);
   }
 
-  async #conclude(crop: Observation, box: Box, { box: first, control, first: origin }: NonNullable<Purpose["verifies"]>): Promise<VisionResult> {
+  async #conclude(
+    crop: Observation,
+    box: Box,
+    { box: first, control, first: origin }: NonNullable<Purpose["verifies"]>,
+  ): Promise<VisionResult> {
     const agrees = origin ? boxesAgree(first, box) : holds(first, centreOf(box));
     if (!agrees || !holds(crop.capture.clip, centreOf(first))) {
-      throw new Refusal("COMPUTER_VERIFY_FAILED", "The crop shows the target somewhere else than the first picture did. Start again.");
+      throw new Refusal(
+        "COMPUTER_VERIFY_FAILED",
+        "The crop shows the target somewhere else than the first picture did. Start again.",
+      );
     }
     if (origin) this.scene.workspace.observations.find(origin.capture.id);
     const point = centreOf(box);
@@ -136,11 +170,20 @@ export class VisionClick {
   async #clickControl(control: Target, ...used: (Observation | undefined)[]): Promise<VisionResult> {
     requireAssertion(this.#wish, control.name);
     const clicked = await clickControl(this.scene, this.#wish, control, used);
-    return { status: "done", wish: this.#wish, method: "ref", ref: this.scene.workspace.refs.name(control), ...clicked };
+    return {
+      status: "done",
+      wish: this.#wish,
+      method: "ref",
+      ref: this.scene.workspace.refs.name(control),
+      ...clicked,
+    };
   }
 
   #refuseVeil({ veil }: Sighting): void {
     if (!veil) return;
-    throw new Refusal("COMPUTER_TARGET_COVERED", `The target is covered by ${this.scene.workspace.refs.line(veil, false)}. Deal with that first.`);
+    throw new Refusal(
+      "COMPUTER_TARGET_COVERED",
+      `The target is covered by ${this.scene.workspace.refs.line(veil, false)}. Deal with that first.`,
+    );
   }
 }

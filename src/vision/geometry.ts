@@ -17,18 +17,32 @@ export function regionBox(region: Region, { width, height }: Size): Box {
     "top-bar": { x: 0, y: 0, width, height: Math.min(180, 0.2 * height) },
   };
   const box = boxes[region];
-  return { x: Math.round(box.x), y: Math.round(box.y), width: Math.round(box.width), height: Math.round(box.height) };
+  return {
+    x: Math.round(box.x),
+    y: Math.round(box.y),
+    width: Math.round(box.width),
+    height: Math.round(box.height),
+  };
 }
 
 /** Image pixels to a CSS pixel: `wanted`, or as near as the limits allow. */
 export function scaleFor({ width, height }: Size, wanted: number): number {
-  return Math.min(wanted, MAX_IMAGE.side / Math.max(width, height), Math.sqrt(MAX_IMAGE.pixels / (width * height)));
+  return Math.min(
+    wanted,
+    MAX_IMAGE.side / Math.max(width, height),
+    Math.sqrt(MAX_IMAGE.pixels / (width * height)),
+  );
 }
 
 /** A box of a capture's image in CSS pixels of the viewport. */
 export function toViewport({ width, height, clip }: Basis, box: Box): Box {
   const [across, down] = [clip.width / width, clip.height / height];
-  return { x: clip.x + box.x * across, y: clip.y + box.y * down, width: box.width * across, height: box.height * down };
+  return {
+    x: clip.x + box.x * across,
+    y: clip.y + box.y * down,
+    width: box.width * across,
+    height: box.height * down,
+  };
 }
 
 export function centreOf({ x, y, width, height }: Box): Point {
@@ -36,11 +50,18 @@ export function centreOf({ x, y, width, height }: Box): Point {
 }
 
 export function holds(box: Box, { x, y }: Point, slack: number = 0): boolean {
-  return x >= box.x - slack && y >= box.y - slack && x <= box.x + box.width + slack && y <= box.y + box.height + slack;
+  return (
+    x >= box.x - slack &&
+    y >= box.y - slack &&
+    x <= box.x + box.width + slack &&
+    y <= box.y + box.height + slack
+  );
 }
 
 export function encloses(outer: Box, inner: Box, slack: number = 0): boolean {
-  return holds(outer, inner, slack) && holds(outer, { x: inner.x + inner.width, y: inner.y + inner.height }, slack);
+  return (
+    holds(outer, inner, slack) && holds(outer, { x: inner.x + inner.width, y: inner.y + inner.height }, slack)
+  );
 }
 
 export function areaOf({ width, height }: Size): number {

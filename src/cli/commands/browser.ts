@@ -28,7 +28,10 @@ function afterElement(parameter: string): Customisation {
   return {
     run(args, flags): Promise<void> {
       const isList = parameter === "files";
-      const shifts = (args.selector ?? args.role ?? args.name) !== undefined && flags.ref === undefined && args.ref !== undefined;
+      const shifts =
+        (args.selector ?? args.role ?? args.name) !== undefined &&
+        flags.ref === undefined &&
+        args.ref !== undefined;
       if (!shifts || (!isList && args[parameter] !== undefined)) return callAndShow("browser", args, flags);
       const value = isList ? [args.ref, ...((args.files as string[] | undefined) ?? [])] : args.ref;
       return callAndShow("browser", { ...args, ref: undefined, [parameter]: value }, flags);
@@ -44,7 +47,11 @@ function waitFor(parameter: "text" | "selector", example: string): Command {
     .option("--tab <text>", "The tab; by default the current one")
     .option("--json", "Print the result as JSON")
     .action((value: string, flags: Arguments) =>
-      callAndShow("browser", { action: "wait", [parameter]: value, timeout: flags.timeout, tab: flags.tab }, flags),
+      callAndShow(
+        "browser",
+        { action: "wait", [parameter]: value, timeout: flags.timeout, tab: flags.tab },
+        flags,
+      ),
     );
 }
 
@@ -60,7 +67,10 @@ const visionClick: Customisation = {
     const viewport = flags.viewport ?? (flags.prepareStable && STABLE_VIEWPORT);
     if (viewport) {
       const [, width, height] = /^(\d+)[x×](\d+)$/i.exec(String(viewport)) ?? [];
-      if (!width) throw new UsageFailure(`--viewport cannot be ${JSON.stringify(viewport)}; write it like ${STABLE_VIEWPORT}.`);
+      if (!width)
+        throw new UsageFailure(
+          `--viewport cannot be ${JSON.stringify(viewport)}; write it like ${STABLE_VIEWPORT}.`,
+        );
       await call("browser", { action: "resize", width, height });
     }
     await callAndShow("vision_click", { ...args, capture_id }, flags);
@@ -68,10 +78,14 @@ const visionClick: Customisation = {
 };
 
 async function observationIn(file: string): Promise<string> {
-  const bytes = await Bun.file(file).bytes().catch(() => new Uint8Array());
+  const bytes = await Bun.file(file)
+    .bytes()
+    .catch(() => new Uint8Array());
   // PowerShell's `>` writes UTF-16.
   const text = new TextDecoder(bytes[0] === 0xff ? "utf-16" : "utf-8").decode(bytes);
   const id = /"observationId"\s*:\s*"([^"]+)"/.exec(text)?.[1];
   if (id) return id;
-  throw new UsageFailure(`${file} is missing, or is not a bundle. Write one with: agnt browser observe-bundle --screenshot --json`);
+  throw new UsageFailure(
+    `${file} is missing, or is not a bundle. Write one with: agnt browser observe-bundle --screenshot --json`,
+  );
 }

@@ -10,7 +10,11 @@ const RESOURCE_WAIT_MS = 5000;
  * A picture of part of the page, redrawn from its DOM, since a script cannot read the screen. `clip` is in
  * the viewport's coordinates and may reach beyond it. agnt's own UI is left out, unless `keep` takes it.
  */
-export async function photograph(clip: Box, wanted: number, keep?: (ui: Element) => boolean): Promise<HTMLCanvasElement> {
+export async function photograph(
+  clip: Box,
+  wanted: number,
+  keep?: (ui: Element) => boolean,
+): Promise<HTMLCanvasElement> {
   const root = document.documentElement;
   const scale = Math.min(wanted, Math.sqrt(MAX_PIXELS / (clip.width * clip.height)));
   const { width, height } = root.getBoundingClientRect();
@@ -25,16 +29,31 @@ export async function photograph(clip: Box, wanted: number, keep?: (ui: Element)
     onCloneNode: (clone) => {
       // The copy is laid out as the viewport is, so that what is fixed stays put, and then moved under the clip.
       const copy = clone as HTMLElement;
-      const size = { width: `${width}px`, height: `${Math.min(height, innerHeight)}px`, minHeight: `${innerHeight}px` };
-      Object.assign(copy.style, size, { overflow: "visible", transform: `translate(${-clip.x}px,${-clip.y}px)` });
+      const size = {
+        width: `${width}px`,
+        height: `${Math.min(height, innerHeight)}px`,
+        minHeight: `${innerHeight}px`,
+      };
+      Object.assign(copy.style, size, {
+        overflow: "visible",
+        transform: `translate(${-clip.x}px,${-clip.y}px)`,
+      });
       const body = copy.querySelector("body");
-      if (body) Object.assign(body.style, { transform: "none", position: "relative", left: `${-scrollX}px`, top: `${-scrollY}px` });
+      if (body)
+        Object.assign(body.style, {
+          transform: "none",
+          position: "relative",
+          left: `${-scrollX}px`,
+          top: `${-scrollY}px`,
+        });
     },
   });
 }
 
 /** The browser paints the background of `html` or `body` over the whole window. */
 function backdrop(): string {
-  const colours = [document.documentElement, document.body].map((element) => getComputedStyle(element).backgroundColor);
+  const colours = [document.documentElement, document.body].map(
+    (element) => getComputedStyle(element).backgroundColor,
+  );
   return colours.find((colour) => colour !== "rgba(0, 0, 0, 0)") ?? "#fff";
 }

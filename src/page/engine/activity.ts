@@ -47,7 +47,8 @@ export function watch(): void {
 /** Waits for what began since `watch`, or for a new document to load. Gives what is unfinished after `boundMs`. */
 export async function settle(boundMs: number): Promise<string[]> {
   const bound = new Promise<"over">((resolve) => setTimeout(resolve, boundMs, "over"));
-  if (document.readyState !== "complete") track("the page", new Promise((resolve) => addEventListener("load", resolve)));
+  if (document.readyState !== "complete")
+    track("the page", new Promise((resolve) => addEventListener("load", resolve)));
   for (let round = 0; round < MAX_ROUNDS; round++) {
     await nextFrame(document);
     await nextFrame(document);

@@ -89,7 +89,8 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
     aim: (handle, request) => aim(handles, handle, request),
     reveal: (handle) => {
       const element = handles.verify(handle);
-      if (!isVisible(element) || boxOf(element).height * boxOf(element).width === 0) throw new Objected({ reason: "hidden" });
+      if (!isVisible(element) || boxOf(element).height * boxOf(element).width === 0)
+        throw new Objected({ reason: "hidden" });
       element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
       return boxOf(element);
     },

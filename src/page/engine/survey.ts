@@ -54,7 +54,9 @@ export class Surveys {
 
   #veilAt(hit: Element, { x, y }: Point): Element | undefined {
     const layer = closest(hit, (at) => getComputedStyle(at).position === "fixed");
-    const below = this.document.elementsFromPoint(x, y).find((at) => at.matches(DRAWN) || isControlRole(roleOf(at)));
+    const below = this.document
+      .elementsFromPoint(x, y)
+      .find((at) => at.matches(DRAWN) || isControlRole(roleOf(at)));
     return layer && below && !contains(layer, below) ? layer : undefined;
   }
 

@@ -37,7 +37,12 @@ export const BROWSER_ACTIONS = {
     optional: TARGET,
     positional: ["key"],
   },
-  hover: { summary: "Move the pointer over an element", example: "agnt browser hover e4", optional: TARGET, positional: ["ref"] },
+  hover: {
+    summary: "Move the pointer over an element",
+    example: "agnt browser hover e4",
+    optional: TARGET,
+    positional: ["ref"],
+  },
   select: {
     summary: "Choose an option of a native or custom select",
     example: "agnt browser select e5 Norway",
@@ -45,8 +50,18 @@ export const BROWSER_ACTIONS = {
     optional: TARGET,
     positional: ["ref", "value"],
   },
-  check: { summary: "Turn a checkbox, radio button or switch on", example: "agnt browser check e6", optional: TARGET, positional: ["ref"] },
-  uncheck: { summary: "Turn a checkbox or switch off", example: "agnt browser uncheck e6", optional: TARGET, positional: ["ref"] },
+  check: {
+    summary: "Turn a checkbox, radio button or switch on",
+    example: "agnt browser check e6",
+    optional: TARGET,
+    positional: ["ref"],
+  },
+  uncheck: {
+    summary: "Turn a checkbox or switch off",
+    example: "agnt browser uncheck e6",
+    optional: TARGET,
+    positional: ["ref"],
+  },
   upload: {
     summary: "Give files to a file input, or to the button that opens one",
     example: "agnt browser upload e8 photo.png",
@@ -114,7 +129,12 @@ export const BROWSER_ACTIONS = {
     optional: ["raw"],
     positional: ["tab"],
   },
-  tab_close: { summary: "Close a tab, by default the current one", example: "agnt browser tab-close t2", optional: ["tab", "raw"], positional: ["tab"] },
+  tab_close: {
+    summary: "Close a tab, by default the current one",
+    example: "agnt browser tab-close t2",
+    optional: ["tab", "raw"],
+    positional: ["tab"],
+  },
   dialog: {
     summary: "Answer an open alert, confirm, prompt or beforeunload dialog; it is dismissed unless accepted",
     example: "agnt browser dialog --accept",
@@ -139,7 +159,15 @@ export const BROWSER_ACTIONS = {
     optional: ["top_n", "include_disabled", "tab", "raw"],
     positional: ["instruction"],
   },
-  start: { summary: "Start the browser", example: "agnt browser start --headed", optional: ["headed", "raw"] },
+  start: {
+    summary: "Start the browser",
+    example: "agnt browser start --headed",
+    optional: ["headed", "raw"],
+  },
   stop: { summary: "Stop the browser", example: "agnt browser stop", optional: ["raw"] },
-  status: { summary: "Say whether the browser runs, and list its tabs", example: "agnt browser status", optional: ["raw"] },
+  status: {
+    summary: "Say whether the browser runs, and list its tabs",
+    example: "agnt browser status",
+    optional: ["raw"],
+  },
 } as const;

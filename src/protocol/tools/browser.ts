@@ -6,9 +6,11 @@ import { actionCandidate, box, boxInput, capture, effects, point, refusalCode } 
 
 type Action = keyof typeof BROWSER_ACTIONS;
 
-const words = (help: string, max: number = 2000): z.ZodOptional<z.ZodString> => z.string().max(max).optional().describe(help);
+const words = (help: string, max: number = 2000): z.ZodOptional<z.ZodString> =>
+  z.string().max(max).optional().describe(help);
 const flag = (help: string): z.ZodDefault<z.ZodBoolean> => z.boolean().default(false).describe(help);
-const count = (help: string, max: number): z.ZodOptional<z.ZodNumber> => z.number().int().min(1).max(max).optional().describe(help);
+const count = (help: string, max: number): z.ZodOptional<z.ZodNumber> =>
+  z.number().int().min(1).max(max).optional().describe(help);
 
 const node = z.object({
   ref: z.string(),
@@ -19,7 +21,9 @@ const node = z.object({
   states: z.array(z.string()),
   box: box.optional(),
 });
-const basis = capture.pick({ url: true, targetId: true, viewport: true, dpr: true }).extend({ capturedAt: z.string() });
+const basis = capture
+  .pick({ url: true, targetId: true, viewport: true, dpr: true })
+  .extend({ capturedAt: z.string() });
 
 export const browserTool = defineTool({
   name: "browser",
@@ -32,9 +36,14 @@ export const browserTool = defineTool({
     action: z.enum(Object.keys(BROWSER_ACTIONS) as [Action, ...Action[]]),
     url: words("A URL, or a path of the proxy or the current page; for wait, a part of one", 1_000_000),
     proxy_id: proxyId,
-    wait_until: z.enum(["commit", "domcontentloaded", "load", "networkidle"]).optional()
+    wait_until: z
+      .enum(["commit", "domcontentloaded", "load", "networkidle"])
+      .optional()
       .describe("When to answer; by default once the page has loaded and its first requests are over"),
-    tab: words("A tab of the managed browser (t2), or the user's own (page-1); by default the current one", 100),
+    tab: words(
+      "A tab of the managed browser (t2), or the user's own (page-1); by default the current one",
+      100,
+    ),
     ref: words("An element, from a snapshot", 200),
     selector: words("An element, by a CSS selector"),
     role: words("An element, by its role", 100),
@@ -52,7 +61,10 @@ export const browserTool = defineTool({
     value: words("An option's label or value; for a multiple select, several with commas"),
     files: z.array(z.string()).min(1).max(100).optional().describe("Paths of the files"),
     to_ref: words("The element to drop on", 200),
-    direction: z.enum(["up", "down", "left", "right", "top", "bottom"]).optional().describe("Where to scroll"),
+    direction: z
+      .enum(["up", "down", "left", "right", "top", "bottom"])
+      .optional()
+      .describe("Where to scroll"),
     amount: count("CSS pixels to scroll; by default most of a screen", 1_000_000),
     code: words("JavaScript; await works, and a function is called", 1_000_000),
     full_page: flag("Capture the whole page"),
@@ -65,10 +77,18 @@ export const browserTool = defineTool({
     accept: flag("Accept the dialog"),
     x: z.number().optional().describe("CSS pixels from the viewport's left edge"),
     y: z.number().optional().describe("CSS pixels from the viewport's top edge"),
-    capture_id: words("The capture that the point was read from; the click is refused if that place has changed", 100),
+    capture_id: words(
+      "The capture that the point was read from; the click is refused if that place has changed",
+      100,
+    ),
     screenshot: flag("Take a screenshot too"),
     boxes: flag("Give each ref's box"),
-    max_text_chars: z.number().int().min(0).max(1_000_000).optional()
+    max_text_chars: z
+      .number()
+      .int()
+      .min(0)
+      .max(1_000_000)
+      .optional()
       .describe("The most characters of text: 2000 for observe_bundle, 100000 for text"),
     instruction: words("What you want to do, in words"),
     top_n: z.number().int().min(1).max(100).default(8).describe("The most candidates to give"),
@@ -116,7 +136,12 @@ export const browserTool = defineTool({
       screenshot: z.string().nullable(),
       textSummary: z.string(),
       basis,
-      stats: z.object({ refCount: z.number(), boxCount: z.number(), textChars: z.number(), hasScreenshot: z.boolean() }),
+      stats: z.object({
+        refCount: z.number(),
+        boxCount: z.number(),
+        textChars: z.number(),
+        hasScreenshot: z.boolean(),
+      }),
       snapshotId: z.string(),
       instruction: z.string(),
       candidates: z.array(actionCandidate),

@@ -21,12 +21,27 @@ export const visionClickTool = defineTool({
     reason: z.string().max(2000).optional().describe("Why that is the target"),
     clip: boxInput.optional().describe("Look only in this part of the viewport, in CSS pixels"),
     region: z.enum(REGIONS).optional().describe("Look only in this part of the viewport"),
-    provider: z.enum(VISION_PROVIDERS).optional().describe("Who locates it; by default AGNT_VISION, else caller"),
-    min_confidence: z.number().min(0).max(1).optional().describe("Refuse a match under this; by default 0.75"),
+    provider: z
+      .enum(VISION_PROVIDERS)
+      .optional()
+      .describe("Who locates it; by default AGNT_VISION, else caller"),
+    min_confidence: z
+      .number()
+      .min(0)
+      .max(1)
+      .optional()
+      .describe("Refuse a match under this; by default 0.75"),
     double: z.boolean().default(false).describe("Double-click"),
-    expect_text: z.string().max(2000).optional().describe("Text that the page must show afterwards; a destructive target needs it"),
+    expect_text: z
+      .string()
+      .max(2000)
+      .optional()
+      .describe("Text that the page must show afterwards; a destructive target needs it"),
     dry_run: z.boolean().default(false).describe("Do everything but click"),
-    verify_before_click: z.boolean().default(false).describe("Verify in a magnified crop even when a ref matches"),
+    verify_before_click: z
+      .boolean()
+      .default(false)
+      .describe("Verify in a magnified crop even when a ref matches"),
     timeout: duration("ms").optional().describe("How long the call may take, for a slow provider"),
     raw,
   }),

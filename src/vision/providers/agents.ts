@@ -20,10 +20,15 @@ const strictObject = (properties: Record<string, unknown>): Record<string, unkno
 const NUMBER = { type: "number" };
 const BBOX = strictObject({ x: NUMBER, y: NUMBER, width: NUMBER, height: NUMBER });
 const SCHEMA = strictObject({
-  candidates: { type: "array", items: strictObject({ bbox: BBOX, confidence: NUMBER, reason: { type: "string" } }) },
+  candidates: {
+    type: "array",
+    items: strictObject({ bbox: BBOX, confidence: NUMBER, reason: { type: "string" } }),
+  },
 });
 
-type Event = { type?: string; result?: unknown; response?: unknown; item?: { type?: string; text?: unknown } } | undefined;
+type Event =
+  | { type?: string; result?: unknown; response?: unknown; item?: { type?: string; text?: unknown } }
+  | undefined;
 
 interface Preset {
   invoke(capture: Capture, target: string, folder: string): Promise<Pick<Invocation, "command" | "stdin">>;
@@ -38,16 +43,26 @@ const PRESETS = {
     async invoke(capture, target, folder): ReturnType<Preset["invoke"]> {
       await writeFile(join(folder, "schema.json"), JSON.stringify(SCHEMA));
       // `-i` takes every word that follows it for an image, so the prompt goes first.
-      const flags = "--json -s read-only --skip-git-repo-check --ephemeral --output-schema schema.json".split(" ");
+      const flags = "--json -s read-only --skip-git-repo-check --ephemeral --output-schema schema.json".split(
+        " ",
+      );
       return { command: ["codex", "exec", promptFor(capture, target, IN_PIXELS), "-i", IMAGE, ...flags] };
     },
     reply: (stdout) => events(stdout).findLast((event) => event?.item?.type === "agent_message")?.item?.text,
   },
   claude: {
     async invoke(capture, target): ReturnType<Preset["invoke"]> {
-      const source = { type: "base64", media_type: "image/png", data: (await Bun.file(capture.path).bytes()).toBase64() };
-      const content = [{ type: "image", source }, { type: "text", text: promptFor(capture, target, IN_PIXELS) }];
-      const flags = "-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config".split(" ");
+      const source = {
+        type: "base64",
+        media_type: "image/png",
+        data: (await Bun.file(capture.path).bytes()).toBase64(),
+      };
+      const content = [
+        { type: "image", source },
+        { type: "text", text: promptFor(capture, target, IN_PIXELS) },
+      ];
+      const flags =
+        "-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config".split(" ");
       return {
         command: ["claude", ...flags, "--tools", ""],
         stdin: `${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`,
@@ -59,7 +74,8 @@ const PRESETS = {
     async invoke(capture, target): ReturnType<Preset["invoke"]> {
       // Gemini reads the file after any other `@` too.
       const prompt = promptFor(capture, target.replaceAll("@", "(at)"), IN_THOUSANDTHS);
-      const flags = "--output-format json --approval-mode plan --skip-trust --allowed-mcp-server-names none".split(" ");
+      const flags =
+        "--output-format json --approval-mode plan --skip-trust --allowed-mcp-server-names none".split(" ");
       return { command: ["gemini", "-p", `@${IMAGE} ${prompt}`, ...flags] };
     },
     reply: (stdout) => (jsonIn(stdout) as Event)?.response,
@@ -73,7 +89,10 @@ export function agentProvider(name: keyof typeof PRESETS, context: ProviderConte
     try {
       await copyFile(capture.path, join(folder, IMAGE));
       const advice = `Check that ${name} runs and is signed in, or use another provider.`;
-      const stdout = await runProvider({ name, advice, cwd: folder, ...(await preset.invoke(capture, target, folder)) }, context);
+      const stdout = await runProvider(
+        { name, advice, cwd: folder, ...(await preset.invoke(capture, target, folder)) },
+        context,
+      );
       const reply = preset.reply(stdout);
       return parseAnswer(name, typeof reply === "string" ? reply : stdout, capture);
     } finally {

@@ -11,7 +11,9 @@ const rated = z.object({ confidence: z.number().min(0).max(1), reason: z.string(
 const inPixels = rated.extend({ bbox: boxInput });
 /** Gemini's habit: `[top, left, bottom, right]` on a scale of 0 to 1000. */
 const inThousandths = rated.extend({
-  box_2d: z.tuple([z.number(), z.number(), z.number(), z.number()]).refine(([top, left, bottom, right]) => bottom > top && right > left),
+  box_2d: z
+    .tuple([z.number(), z.number(), z.number(), z.number()])
+    .refine(([top, left, bottom, right]) => bottom > top && right > left),
 });
 const candidates = z.array(z.union([inPixels, inThousandths])).max(MAX_MATCHES);
 const answer = z.union([candidates, z.object({ candidates }).transform((whole) => whole.candidates)]);
@@ -30,12 +32,21 @@ export function parseAnswer(name: string, text: string, image: Size): Match[] {
     if ("bbox" in place) return { bbox: place.bbox, ...rating };
     const [top, left, bottom, right] = place.box_2d;
     const [across, down] = [image.width / 1000, image.height / 1000];
-    return { bbox: { x: left * across, y: top * down, width: (right - left) * across, height: (bottom - top) * down }, ...rating };
+    return {
+      bbox: {
+        x: left * across,
+        y: top * down,
+        width: (right - left) * across,
+        height: (bottom - top) * down,
+      },
+      ...rating,
+    };
   });
 }
 
 export function jsonIn(text: string): unknown {
-  const between = (open: string, close: string): string => text.slice(text.indexOf(open), text.lastIndexOf(close) + 1);
+  const between = (open: string, close: string): string =>
+    text.slice(text.indexOf(open), text.lastIndexOf(close) + 1);
   for (const candidate of [text, /```(?:json)?([\s\S]*?)```/.exec(text)?.[1], between("{", "}")]) {
     try {
       return JSON.parse(candidate ?? "");

@@ -39,7 +39,8 @@ function acrossAndTurned({ width, height, data }: Grey, radius: number): Grey {
     for (let x = 0; x < width; x++) {
       let most = 0;
       const end = y * width + Math.min(width - 1, x + radius);
-      for (let at = y * width + Math.max(0, x - radius); at <= end; at++) most = Math.max(most, data[at] as number);
+      for (let at = y * width + Math.max(0, x - radius); at <= end; at++)
+        most = Math.max(most, data[at] as number);
       turned[x * height + y] = most;
     }
   }

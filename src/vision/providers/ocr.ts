@@ -11,7 +11,8 @@ const MAX_READ_SIDE = 4000;
 const STROKE_RADIUS = 4;
 /** Words further apart than this many of their heights belong to different labels. */
 const LABEL_GAP = 1;
-const DESCRIBING = /^(?:click |press |tap )?(?:on )?(?:the )?(?:word |text |label )?(.+?)(?: (?:button|link|tab|label|text|word))?$/i;
+const DESCRIBING =
+  /^(?:click |press |tap )?(?:on )?(?:the )?(?:word |text |label )?(.+?)(?: (?:button|link|tab|label|text|word))?$/i;
 
 interface Word extends Box {
   line: string;
@@ -23,17 +24,32 @@ export function ocrProvider(context: ProviderContext): Locate {
   return async (capture, target) => {
     const grey = toGrey(decode(await Bun.file(capture.path).bytes()));
     const scale = capture.width / capture.clip.width;
-    const zoom = Math.min(Math.max(1, READING_SCALE / scale), MAX_READ_SIDE / Math.max(grey.width, grey.height));
+    const zoom = Math.min(
+      Math.max(1, READING_SCALE / scale),
+      MAX_READ_SIDE / Math.max(grey.width, grey.height),
+    );
     const read = async (image: Grey): Promise<Match[]> => {
       const png = encode({ ...image, channels: 1 }, { zlib: { level: 1 } });
-      const stdin = await new Bun.Image(png).resize(Math.round(image.width * zoom)).png({ compressionLevel: 1 }).bytes();
+      const stdin = await new Bun.Image(png)
+        .resize(Math.round(image.width * zoom))
+        .png({ compressionLevel: 1 })
+        .bytes();
       const command = "tesseract stdin - --psm 11 --dpi 240 -c tessedit_do_invert=0 tsv".split(" ");
       const advice = "Install it with apt install tesseract-ocr, or brew install tesseract.";
       // Its own threads only slow it down on a picture of this size.
-      return findLabel(await runProvider({ name: "tesseract", advice, command, stdin, env: { OMP_THREAD_LIMIT: "1" } }, context), target, zoom);
+      return findLabel(
+        await runProvider(
+          { name: "tesseract", advice, command, stdin, env: { OMP_THREAD_LIMIT: "1" } },
+          context,
+        ),
+        target,
+        zoom,
+      );
     };
     const radius = Math.ceil(STROKE_RADIUS * scale);
-    const found = (await Promise.all([grey, inverted(grey)].map((image) => read(darkStrokes(image, radius))))).flat();
+    const found = (
+      await Promise.all([grey, inverted(grey)].map((image) => read(darkStrokes(image, radius))))
+    ).flat();
     // Very large letters are too thick to count as strokes.
     return found.length > 0 ? found : (await Promise.all([grey, inverted(grey)].map(read))).flat();
   };
@@ -47,7 +63,10 @@ export function findLabel(tsv: string, target: string, zoom: number): Match[] {
     const text = words.map((word) => word.text).join(" ");
     if (!wanted.includes(wordsOf(text).join(""))) return [];
     const [x, y] = [Math.min(...words.map((word) => word.x)), Math.min(...words.map((word) => word.y))];
-    const [right, bottom] = [Math.max(...words.map((word) => word.x + word.width)), Math.max(...words.map((word) => word.y + word.height))];
+    const [right, bottom] = [
+      Math.max(...words.map((word) => word.x + word.width)),
+      Math.max(...words.map((word) => word.y + word.height)),
+    ];
     return {
       bbox: { x: x / zoom, y: y / zoom, width: (right - x) / zoom, height: (bottom - y) / zoom },
       confidence: Math.round(Math.min(...words.map((word) => word.confidence))) / 100,
@@ -76,6 +95,8 @@ function labelsIn(tsv: string): Word[][] {
 
 function follows(word: Word, before: Word): boolean {
   const height = Math.max(word.height, before.height);
-  const isLevel = word.line === before.line || Math.abs(word.y + word.height / 2 - before.y - before.height / 2) < height / 2;
+  const isLevel =
+    word.line === before.line ||
+    Math.abs(word.y + word.height / 2 - before.y - before.height / 2) < height / 2;
   return isLevel && word.x - (before.x + before.width) < height * LABEL_GAP;
 }

@@ -33,7 +33,10 @@ export function providerFailed(reason: string): Refusal {
 }
 
 /** Its standard output. It and its children are killed once it is over, late, or no longer wanted. */
-export async function runProvider({ name, advice, command, stdin, cwd, env }: Invocation, context: ProviderContext): Promise<string> {
+export async function runProvider(
+  { name, advice, command, stdin, cwd, env }: Invocation,
+  context: ProviderContext,
+): Promise<string> {
   const [program = "", ...args] = command;
   const path = Bun.which(program, { PATH: context.env.PATH });
   if (!path) throw providerFailed(`${name} is not installed, or not on PATH. ${advice}`);
@@ -49,12 +52,18 @@ export async function runProvider({ name, advice, command, stdin, cwd, env }: In
     detached: true,
   });
   const { promise: late, reject } = Promise.withResolvers<never>();
-  const giveUp = (): void => reject(providerFailed(`${name} did not answer within ${formatDuration(ms)}. Pass a longer timeout.`));
+  const giveUp = (): void =>
+    reject(providerFailed(`${name} did not answer within ${formatDuration(ms)}. Pass a longer timeout.`));
   over.addEventListener("abort", giveUp);
   try {
-    const [stdout, stderr, code] = await Promise.race([Promise.all([child.stdout.text(), child.stderr.text(), child.exited]), late]);
+    const [stdout, stderr, code] = await Promise.race([
+      Promise.all([child.stdout.text(), child.stderr.text(), child.exited]),
+      late,
+    ]);
     if (code === 0) return stdout;
-    throw providerFailed(`${name} exited with ${code}: ${JSON.stringify(oneLine((stderr.trim() || stdout).slice(-300), 300))}. ${advice}`);
+    throw providerFailed(
+      `${name} exited with ${code}: ${JSON.stringify(oneLine((stderr.trim() || stdout).slice(-300), 300))}. ${advice}`,
+    );
   } catch (error) {
     throw error instanceof Refusal ? error : providerFailed(`${name} failed: ${messageOf(error)}`);
   } finally {
