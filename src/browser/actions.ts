@@ -74,7 +74,10 @@ export function type(scene: Scene, query: TargetQuery, text: string, submit: boo
       target.states.includes("type=password") ||
       target.states.includes("filled") ||
       isSecretName(target.name);
-    await begin({ action: "type", ...(masked ? { masked } : { value: text }), submit }, target);
+    await begin(
+      { action: "type", ...(masked ? { masked } : { value: text }), key: submit ? "Enter" : undefined },
+      target,
+    );
     if (submit) note(" and pressed Enter");
     acceptVerdict(await scene.tab.type(target, text, submit), target, scene);
   });

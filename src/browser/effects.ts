@@ -1,4 +1,4 @@
-import type { ActionData } from "../protocol/events.ts";
+import type { Incident } from "../errors/entry.ts";
 import { Failure } from "../protocol/failure.ts";
 import type { Changes, DocumentState } from "../protocol/page-engine.ts";
 import { maskUrl } from "../protocol/secrets.ts";
@@ -6,9 +6,8 @@ import type { Realm } from "./realm.ts";
 import { formatNode, type Refs } from "./refs.ts";
 import { isDestructive } from "./risk.ts";
 import type { Scene } from "./scene.ts";
-import type { Aftermath, Target } from "./surface.ts";
+import type { Aftermath, Deed, Target } from "./surface.ts";
 import { DialogIsOpen } from "./tab-state.ts";
-import type { Workspace } from "./workspace.ts";
 
 const EFFECTS_MS = 5000;
 const MAX_CHANGES = { usual: 6, besideErrors: 1 };
@@ -17,11 +16,11 @@ export interface Effects extends Aftermath {
   /** Where the tab is now, if that has changed. */
   page?: { url: string; title: string };
   changes: string[];
-  errors: Awaited<ReturnType<Workspace["errors"]["collect"]>>;
+  errors: Incident[];
 }
 
 /** Call it just before the first input. Further calls do nothing. */
-export type Begin = (action: Omit<ActionData, "target"> & { url?: string }, target?: Target) => Promise<void>;
+export type Begin = (deed: Omit<Deed, "target">, target?: Target) => Promise<void>;
 
 interface Start {
   seq: number;
@@ -41,7 +40,7 @@ export function withEffects(
   const { tab, workspace } = scene;
   return tab.turns.take(async () => {
     let start: Start | undefined;
-    const begin: Begin = async ({ url, ...data }, target) => {
+    const begin: Begin = async (data, target) => {
       if (start) return;
       const isNavigation = /^(?:navigate|reload|back|forward)$/.test(data.action);
       const top = isNavigation
@@ -56,7 +55,7 @@ export function withEffects(
       if (data.action !== "dialog") await Promise.all(marked.map(mark));
       const before = { seq: workspace.timeline.seq, url: tab.url, top, marked, target };
       const named = target && { role: target.role, name: target.name, row: target.row };
-      start = { ...before, settle: await tab.begin({ ...data, target: named }, url) };
+      start = { ...before, settle: await tab.begin({ ...data, target: named }) };
     };
     await action(begin).catch((error) => {
       // A dialog that the action brought up is an effect like any other.

@@ -137,7 +137,7 @@ export async function answerDialog(
   if (text && dialog.type !== "prompt")
     throw new Failure(`The open dialog is of the kind ${dialog.type}, which takes no text.`);
   const effects = await withEffects(scene, async (begin) => {
-    await begin({ action: "dialog", value: accept ? "accept" : "dismiss" });
+    await begin({ action: "dialog" });
     await session.send("Page.handleJavaScriptDialog", { accept, promptText: text ?? dialog.defaultPrompt });
     await state.until(() => state.dialog !== dialog, CHOOSER_MS);
   });

@@ -48,7 +48,7 @@ export class BrowserPool {
 
 /** Loads `url` and waits for the requests that it starts, for at most `ms` each. */
 export async function load(tab: ManagedTab, url: string, ms: number): Promise<void> {
-  const settle = await tab.begin({ action: "navigate" }, url);
+  const settle = await tab.begin({ action: "navigate", url });
   await startNavigation(tab, url, ms);
   await reach(tab, "load", ms);
   await settle(ms);

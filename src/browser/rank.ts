@@ -42,7 +42,9 @@ export function rank<Node extends Rankable>(instruction: string, nodes: Node[]):
     withoutValue: terms(value ? instruction.replace(value, " ") : instruction),
   };
   const onPage = new Set(
-    nodes.flatMap(({ name, row = "", clues }) => terms(`${name} ${row} ${clues?.hints ?? ""}`)),
+    nodes
+      .filter(({ control }) => control)
+      .flatMap(({ name, row = "", clues }) => terms(`${name} ${row} ${clues?.hints ?? ""}`)),
   );
   const ranked = nodes
     .map((node) => {
@@ -86,7 +88,7 @@ function judge<Node extends Rankable>(
     const source = Object.entries(sources).find(([, words]) => words.includes(word))?.[0];
     const isVerb = at === 0 && Object.values(VERBS).some((verb) => verb.test(word));
     const fits = isVerb ? VERBS[action].test(word) : rolesNamedBy(word)?.includes(node.role);
-    // A word that is nowhere on the page, like "order" above a column of numbers, says little. A number says much.
+    // A word that no control has, like "order" above a column of numbers, says little. A number says much.
     const worth = /\d/.test(word) ? 2 : source || (onPage.has(word) && !isVerb) ? 1 : 0.4;
     weight += worth;
     if (source || fits) explained += worth;

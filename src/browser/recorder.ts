@@ -1,13 +1,13 @@
-import type { CDPSession, Protocol } from "puppeteer-core";
-import type { EventData, HttpData } from "../protocol/events.ts";
+import type { CDPSession } from "puppeteer-core";
+import type { EventData, HttpData, InteractionData } from "../protocol/events.ts";
 import { maskBody, maskHeaders, maskUrl } from "../protocol/secrets.ts";
-import { clip } from "../protocol/text.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { EventLog } from "../timeline/event-log.ts";
+import { formatStack, fromConsole, fromException } from "./page-errors.ts";
+import type { Deed } from "./surface.ts";
 import type { PageRequest } from "./traffic.ts";
 
 const MAX_TEXT = 10 * 1024;
-const MAX_MESSAGE = 2000;
 const BODY_WAIT_MS = 1000;
 
 /** Puts a managed tab's faults on the timeline, each once: what a proxy has seen is left to the proxy. */
@@ -22,14 +22,21 @@ export class Recorder {
 
   watch(session: CDPSession): void {
     session.on("Runtime.exceptionThrown", ({ exceptionDetails }) =>
-      this.record("error", fromException(exceptionDetails)),
+      this.#record("error", fromException(exceptionDetails)),
     );
     session.on("Runtime.consoleAPICalled", (call) => {
-      if (call.type === "error" || call.type === "assert") this.record("error", fromConsole(call));
+      if (call.type === "error" || call.type === "assert") this.#record("error", fromConsole(call));
     });
   }
 
-  record<Type extends "error" | "action">(
+  /** Where no injected script sees the input, it is also recorded as the interactions that `replay` repeats. */
+  acting(deed: Deed): void {
+    this.#record("action", { action: deed.action, target: deed.target }, deed.url);
+    if (!this.#proxyOf(this.tab.url))
+      for (const step of interactionsOf(deed)) this.#record("interaction", step);
+  }
+
+  #record<Type extends "error" | "action" | "interaction">(
     type: Type,
     data: EventData[Type],
     url: string = this.tab.url,
@@ -84,6 +91,15 @@ export class Recorder {
   }
 }
 
+function interactionsOf({ action, target: control, value, masked, key }: Deed): InteractionData[] {
+  const step = { target: { selector: "", tag: "" }, control };
+  const keys: InteractionData[] = key ? [{ ...step, event_type: "keydown", key }] : [];
+  if (action === "type" || action === "select")
+    return [{ ...step, event_type: "input", value, masked }, ...keys];
+  if (action === "dblclick" || action === "contextmenu") return [{ ...step, event_type: action }];
+  return /click|check/.test(action) ? [{ ...step, event_type: "click" }] : keys;
+}
+
 function toHttpData({ sent, response, error, startedAt }: PageRequest): HttpData {
   const lowerCased = (headers: Record<string, string> = {}): Record<string, string> =>
     maskHeaders(
@@ -101,52 +117,4 @@ function toHttpData({ sent, response, error, startedAt }: PageRequest): HttpData
     error: (response?.status ?? 0) >= 400 ? undefined : error,
     stack: formatStack(sent.initiator.stack),
   };
-}
-
-function fromException(details: Protocol.Runtime.ExceptionDetails): EventData["error"] {
-  const { text, exception, url, lineNumber, columnNumber, stackTrace } = details;
-  const thrown = exception ? textOf(exception) : text.replace(/^Uncaught (?:\(in promise\) )?/, "");
-  return {
-    ...withStack(thrown, stackTrace),
-    kind: text.includes("(in promise)") ? "rejection" : "exception",
-    source: url ?? stackTrace?.callFrames[0]?.url,
-    lineno: lineNumber + 1,
-    colno: columnNumber + 1,
-  };
-}
-
-function fromConsole({ args, stackTrace }: Protocol.Runtime.ConsoleAPICalledEvent): EventData["error"] {
-  const [first = "Assertion failed", ...rest] = args.map((arg) => textOf(arg).split(FRAMES)[0] ?? "");
-  const filled = first.replace(/%[sdifoOc]/g, (mark) => {
-    const value = rest.shift() ?? "";
-    return mark === "%c" ? "" : value;
-  });
-  const message = clip([filled, ...rest].join(" ").trim(), MAX_MESSAGE);
-  const error = args.find(({ subtype }) => subtype === "error");
-  return { kind: "console", message, stack: withStack(error ? textOf(error) : message, stackTrace).stack };
-}
-
-const FRAMES = /\n\s+at /;
-
-function withStack(thrown: string, trace?: Protocol.Runtime.StackTrace): { message: string; stack?: string } {
-  const message = clip(thrown.split(FRAMES)[0] ?? "", MAX_MESSAGE);
-  const ownFrames = thrown.search(FRAMES);
-  const frames = ownFrames >= 0 ? thrown.slice(ownFrames + 1) : formatStack(trace);
-  return { message, stack: frames && `${message}\n${frames.slice(0, MAX_TEXT)}` };
-}
-
-function textOf({ value, description, preview, subtype, type }: Protocol.Runtime.RemoteObject): string {
-  if (!preview || subtype === "error") return description ?? (type === "undefined" ? type : String(value));
-  const fields = preview.properties.map(({ name, value }) =>
-    subtype === "array" ? value : `${name}: ${value}`,
-  );
-  return maskBody(subtype === "array" ? `[${fields.join(", ")}]` : `{${fields.join(", ")}}`);
-}
-
-function formatStack(trace: Protocol.Runtime.StackTrace | undefined): string | undefined {
-  const lines = trace?.callFrames.map(({ functionName, url, lineNumber, columnNumber }) => {
-    const place = `${url}:${lineNumber + 1}:${columnNumber + 1}`;
-    return functionName ? `    at ${functionName} (${place})` : `    at ${place}`;
-  });
-  return lines?.join("\n").slice(0, MAX_TEXT) || undefined;
 }

@@ -15,7 +15,9 @@ const TOLERANCE = {
   share: 0.002,
   /** How far, in CSS pixels, around the box its background is sampled. */
   ring: 24,
-  /** How far a colour must be from every moving one to count as the target's. */
+  /** A colour that fills this share of the ring is background too, though it is still. */
+  prevailing: 0.25,
+  /** How far a colour must be from every background one to count as the target's. */
   contrast: 40,
   /** How much of the box's width and height the target must span. */
   span: 0.4,
@@ -37,12 +39,20 @@ export function isSamePicture(before: Pixels, after: Pixels, box: Box, pixelsPer
 
   // A background that moves in the box moves at its rim too. A target that changes does not.
   const around = (margin: number): [number, number][] =>
-    [...within(before, box, margin)].filter(([x, y]) => !covers(box, x, y) && changed(x, y));
-  if (around(2).length === 0) return false;
-  const moving = around(Math.ceil(TOLERANCE.ring * pixelsPerCssPixel));
-  const contrastOf = contrastWith(
-    moving.flatMap(([x, y]) => [colourAt(before, x, y), colourAt(after, x, y)]),
+    [...within(before, box, margin)].filter(([x, y]) => !covers(box, x, y));
+  if (!around(2).some(([x, y]) => changed(x, y))) return false;
+  const ring = around(Math.ceil(TOLERANCE.ring * pixelsPerCssPixel));
+  const moving = ring
+    .filter(([x, y]) => changed(x, y))
+    .flatMap(([x, y]) => [colourAt(before, x, y), colourAt(after, x, y)]);
+  const byColour = Map.groupBy(
+    ring.map(([x, y]) => colourAt(before, x, y)),
+    keyOf,
   );
+  const prevailing = [...byColour.values()].flatMap((alike) =>
+    alike.length > ring.length * TOLERANCE.prevailing ? alike.slice(0, 1) : [],
+  );
+  const contrastOf = contrastWith([...moving, ...prevailing]);
   return (
     keepsFigure(before, after, inside, box, contrastOf) && keepsFigure(after, before, inside, box, contrastOf)
   );
@@ -73,7 +83,6 @@ function keepsFigure(
 
 /** How far a colour is from the nearest of `palette`, worked out once for each of 4,096 coarse colours. */
 function contrastWith(palette: Colour[]): (colour: Colour) => number {
-  const keyOf = ([red, green, blue]: Colour): number => ((red >> 4) << 8) | ((green >> 4) << 4) | (blue >> 4);
   const distinct = [...new Map(palette.map((colour) => [keyOf(colour), colour])).values()];
   const known = new Map<number, number>();
   return (colour) => {
@@ -82,6 +91,10 @@ function contrastWith(palette: Colour[]): (colour: Colour) => number {
     known.set(keyOf(colour), contrast);
     return contrast;
   };
+}
+
+function keyOf([red, green, blue]: Colour): number {
+  return ((red >> 4) << 8) | ((green >> 4) << 4) | (blue >> 4);
 }
 
 function* within({ width, height }: Pixels, box: Box, margin: number): Generator<[number, number]> {

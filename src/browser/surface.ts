@@ -1,4 +1,4 @@
-import type { ActionData } from "../protocol/events.ts";
+import type { Control } from "../protocol/events.ts";
 import type { Box, Described, Point, Verdict } from "../protocol/page-engine.ts";
 import type { Turns } from "./conditions.ts";
 import type { Realm } from "./realm.ts";
@@ -11,6 +11,18 @@ export interface Target extends Described {
 export interface Aimed extends Target {
   local: Point;
   point: Point;
+}
+
+/** An action as it goes on the record. */
+export interface Deed {
+  action: string;
+  target?: Control;
+  /** Where a navigation leads. */
+  url?: string;
+  value?: string;
+  /** The value or key is withheld, as a password's is. */
+  masked?: boolean;
+  key?: string;
 }
 
 export type ClickKind = "click" | "double" | "right";
@@ -46,7 +58,7 @@ export interface Surface {
   /** The top document if it has been reached before, without asking the page. */
   knownTop?(): Promise<Realm | undefined>;
   /** Records the action and starts to watch. The function that it gives waits until the effects are over. */
-  begin(action: ActionData, destination?: string): Promise<(boundMs: number) => Promise<Aftermath>>;
+  begin(deed: Deed): Promise<(boundMs: number) => Promise<Aftermath>>;
   /** `ready` is called once nothing speaks against the click any more. */
   click(target: Aimed, kind: ClickKind, ready: () => Promise<void>): Promise<Verdict>;
   type(target: Target, text: string, submit: boolean): Promise<Verdict>;

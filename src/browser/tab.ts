@@ -1,5 +1,5 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import type { ActionData } from "../protocol/events.ts";
+
 import type { Box, Size, Verdict } from "../protocol/page-engine.ts";
 import { CdpRealm, ENGINE_SCRIPT, ENGINE_WORLD, type FrameHost, rethrow } from "./cdp-realm.ts";
 import { Turns } from "./conditions.ts";
@@ -8,7 +8,7 @@ import { RealInput } from "./input.ts";
 import type { Realm } from "./realm.ts";
 import type { Recorder } from "./recorder.ts";
 import { watchEffects } from "./settle.ts";
-import type { Aftermath, Aimed, ClickKind, Surface, Target } from "./surface.ts";
+import type { Aftermath, Aimed, ClickKind, Deed, Surface, Target } from "./surface.ts";
 import { TabState } from "./tab-state.ts";
 import { type PageRequest, Traffic } from "./traffic.ts";
 
@@ -106,8 +106,8 @@ export class ManagedTab implements Surface, FrameHost {
     return realm;
   }
 
-  async begin(action: ActionData, url?: string): Promise<(boundMs: number) => Promise<Aftermath>> {
-    this.recorder?.record("action", action, url);
+  async begin(deed: Deed): Promise<(boundMs: number) => Promise<Aftermath>> {
+    this.recorder?.acting(deed);
     return watchEffects(this);
   }
 

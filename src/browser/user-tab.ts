@@ -1,10 +1,9 @@
-import type { ActionData } from "../protocol/events.ts";
 import type { Box, Engine, EngineAnswer, Verdict } from "../protocol/page-engine.ts";
 import type { Tab } from "../proxy/channel/tab.ts";
 import type { EventLog } from "../timeline/event-log.ts";
 import { Turns } from "./conditions.ts";
 import { DocumentGone, Realm } from "./realm.ts";
-import type { Aftermath, Aimed, ClickKind, Surface, Target } from "./surface.ts";
+import type { Aftermath, Aimed, ClickKind, Deed, Surface, Target } from "./surface.ts";
 
 const CALL = { timeoutMs: 10_000 };
 const LEFT = /navigated or closed/;
@@ -72,8 +71,8 @@ export class UserTab implements Surface {
     return this.#top;
   }
 
-  async begin(action: ActionData): Promise<(boundMs: number) => Promise<Aftermath>> {
-    this.log?.record("action", action, { url: this.url, tab: this.id });
+  async begin({ action, target }: Deed): Promise<(boundMs: number) => Promise<Aftermath>> {
+    this.log?.record("action", { action, target }, { url: this.url, tab: this.id });
     await callChunk(this.tab, "watch");
     return async (boundMs) => {
       const deadline = Date.now() + boundMs;

@@ -1,4 +1,6 @@
 import { afterAll, beforeAll } from "bun:test";
+import { decode } from "fast-png";
+import type { Capture } from "../../../src/protocol/tools/observations.ts";
 import { type McpSession, Sandbox } from "../../support/sandbox.ts";
 
 type Route = string | ((request: Request) => Response | Promise<Response>);
@@ -110,4 +112,13 @@ export function refOf(snapshot: string, text: string, after = "") {
 
 export function withoutRefs(text: string) {
   return text.replace(/\be\d+ /g, "");
+}
+
+/** The colour that a capture shows at a point of the viewport, by the formula that the docs give. */
+export async function colourAt({ path, width, height, clip }: Capture, x: number, y: number) {
+  const { data, channels, ...size } = decode(await Bun.file(path).bytes());
+  if (size.width !== width || size.height !== height) throw new Error(`${path} is not ${width}×${height}`);
+  const [column, row] = [((x - clip.x) * width) / clip.width, ((y - clip.y) * height) / clip.height];
+  const at = (Math.floor(row) * width + Math.floor(column)) * channels;
+  return [...data.slice(at, at + 3)];
 }
