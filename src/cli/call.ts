@@ -8,12 +8,16 @@ import { print, tell } from "./output.ts";
 
 export type Arguments = Record<string, unknown>;
 
-/** Calls a tool for the project of the working folder. A call that gave no Out fields is thrown. */
+/**
+ * Calls a tool for the project of the working folder. A call that gave no Out fields is thrown.
+ * Each `reader` has its own `since: "last"`.
+ */
 export async function call<Data = Arguments>(
   tool: string,
   args: Arguments,
+  reader: string = "cli",
 ): Promise<ToolResult & { data: Data }> {
-  const result = await callTool(tool, { args, caller: describeCaller("cli") });
+  const result = await callTool(tool, { args, caller: { ...describeCaller("cli"), id: reader } });
   if (result.data) return result as ToolResult & { data: Data };
   if (result.notice) tell(result.notice, "yellow");
   throw result.outcome === "misused" ? new UsageFailure(result.text) : new Failure(result.text);

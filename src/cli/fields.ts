@@ -3,7 +3,7 @@ import { paint } from "./output.ts";
 
 type Fields = Record<string, unknown>;
 
-const MAX_CELL = 80;
+const MAX_CELL = 160;
 
 /** A tool's Out fields for people: one a line, and a table for a list of records. */
 export function formatFields(fields: Fields): string {

@@ -1,5 +1,14 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import { withExample } from "../example.ts";
 
 export function command(): Command {
-  return new Command("demo").description("Not built yet");
+  return withExample(new Command("demo"), "agnt demo --once")
+    .description("Try agnt on a small shop with planted bugs")
+    .option("--once", "Trip a bug, print its errors, clean up and exit; the default without a terminal")
+    .addOption(new Option("--serve <file>", "Be the shop's dev server, on a machine with no Node").hideHelp())
+    .action(async ({ once, serve }: { once?: boolean; serve?: string }) => {
+      if (serve) return void (await import(serve));
+      const { runDemo } = await import("../demo/demo.ts");
+      await runDemo(once === true || !process.stdout.isTTY);
+    });
 }
