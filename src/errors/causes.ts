@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { CONNECTION_RESET, TARGET_DOWN } from "../proxy/health.ts";
 import { type Occurrence, rootOf, subjectOf, tabOf } from "./occurrence.ts";
 
 /** How long after its response a server may print the traceback, and a process may be seen to exit. */
@@ -26,11 +27,13 @@ export function linkCauses(occurrences: readonly Occurrence[]): void {
   for (const alert of alerts.filter((one) => !isBuildError(one))) {
     const crash = alerts.findLast((other) => isCrashBehind(alert, other));
     link(alert, crash);
+    // An error that a server prints as it runs says nothing about a port that nobody listens on.
+    const diedOfIt = isExit(alert) || alerts.some((other) => isCrashBehind(other, alert));
     const failure = crash
       ? undefined
       : failureAround(
           alert,
-          failures.filter(({ cause }) => !cause),
+          failures.filter(({ cause, category }) => !cause && (diedOfIt || category !== TARGET_DOWN)),
         );
     if (failure) link(failure, alert);
   }
@@ -51,7 +54,9 @@ export function isBuildError({ event }: Occurrence): boolean {
 }
 
 export function isServerFailure({ event, category }: Occurrence): boolean {
-  return event.type === "http" ? event.data.status_code >= 500 : category === "Connection reset";
+  return event.type === "http"
+    ? event.data.status_code >= 500
+    : category === CONNECTION_RESET || category === TARGET_DOWN;
 }
 
 /** A 500 for the very file that does not compile, or a response or a page's error that names it. */
@@ -68,9 +73,12 @@ function compileErrorBehind(effect: Occurrence, alerts: Occurrence[]): Occurrenc
   });
 }
 
+function isExit({ event }: Occurrence): boolean {
+  return event.type === "alert" && event.data.pattern === "exit";
+}
+
 /** A process that prints an error and then exits died of it. */
 function isCrashBehind(exit: Occurrence, error: Occurrence): boolean {
-  const isExit = ({ event }: Occurrence): boolean => event.type === "alert" && event.data.pattern === "exit";
   const before = exit.event.time - error.event.time;
   return (
     isExit(exit) && !isExit(error) && error.source === exit.source && before >= 0 && before <= PRINT_LAG_MS
@@ -81,7 +89,7 @@ function isCrashBehind(exit: Occurrence, error: Occurrence): boolean {
 function failureAround(alert: Occurrence, failures: Occurrence[]): Occurrence | undefined {
   const { time } = alert.event;
   const startOf = ({ event }: Occurrence): number =>
-    event.time - (event.type === "http" ? CLOCK_SLACK_MS : PRINT_LAG_MS);
+    event.time - (event.type === "http" ? CLOCK_SLACK_MS : 2 * PRINT_LAG_MS);
   const open = failures.filter(
     (failure) => startOf(failure) <= time && time <= failure.endedAt + PRINT_LAG_MS,
   );

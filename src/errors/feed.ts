@@ -72,7 +72,9 @@ export class ErrorFeed {
     if (after !== undefined) await this.#settle(project, fresh);
 
     const turns = this.#timeline.events(project, { types: ["milestone", "refresh"] });
-    const all = (await this.#occurrences(project, from)).filter((one) => !isOver(rootOf(one), turns));
+    const all = (await this.#occurrences(project, from)).filter(
+      (one) => !isOver(one, turns) && !isOver(rootOf(one), turns),
+    );
     let asked = all.filter(({ event, endedAt }) => event.seq > sinceSeq && endedAt >= sinceTime);
     if (after !== undefined) asked = this.#withoutBystanders(project, after, asked);
     // A cause is told with its effects, however long before them it was printed.
@@ -106,7 +108,7 @@ export class ErrorFeed {
     const [incident] = toIncidents(members, []) as [Incident];
     const inTab = members.findLast((one) => tabOf(one) !== undefined);
     if (inTab) {
-      const events = this.#timeline.events(project, { types: ["interaction", "refresh"] });
+      const events = this.#timeline.events(project, { types: ["interaction", "refresh", "action"] });
       const ofTab = events.filter(({ tab }) => tab === tabOf(inTab));
       return { incident, ...stepsUntil(inTab.endedAt + CLOCK_SLACK_MS, ofTab, incident.page ?? "") };
     }
@@ -130,8 +132,9 @@ export class ErrorFeed {
     attachTraces(occurrences, this.#timeline.events(project, { types: ["trace"] }));
     for (const occurrence of occurrences) {
       const { event, traceEvent } = occurrence;
-      occurrence.location = await (this.#locations.get(event) ??
-        (traceEvent && this.#locations.get(traceEvent)));
+      const own = await this.#locations.get(event);
+      const traced = traceEvent && (await this.#locations.get(traceEvent));
+      occurrence.location = own?.mapped || !traced?.mapped ? (own ?? traced) : traced;
     }
     linkCauses(occurrences);
     return occurrences;
@@ -142,7 +145,7 @@ export class ErrorFeed {
     if (event.type === "alert") return this.#locator.ofAlert(project, event.data);
     if (event.type !== "error" && event.type !== "trace" && event.type !== "http") return undefined;
     const frames = event.data.stack ? framesOf(event.data.stack) : [];
-    if (event.type === "error" && frames.length === 0) {
+    if (event.type === "error" && event.data.kind === "exception" && frames.length === 0) {
       const { source: url, lineno: line, colno: column = 1 } = event.data;
       if (url && line && isApplicationCode(url)) frames.push({ url, line, column });
     }
@@ -167,7 +170,9 @@ export class ErrorFeed {
     const isBystander = ({ trace }: Occurrence): boolean =>
       trace?.trigger === "background" || (trace?.triggered_at ?? Infinity) < began - CLOCK_SLACK_MS;
     const theirRoots = new Set(occurrences.filter(isBystander).map(rootOf));
-    const ownRoots = new Set(occurrences.filter((one) => one.trace && !isBystander(one)).map(rootOf));
+    const ownRoots = new Set(
+      occurrences.filter((one) => one.event.type !== "alert" && !isBystander(one)).map(rootOf),
+    );
     return occurrences.filter(
       (one) => !isBystander(one) && (ownRoots.has(rootOf(one)) || !theirRoots.has(rootOf(one))),
     );

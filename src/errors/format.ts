@@ -63,7 +63,11 @@ function locationLines(location: SourceLocation | undefined): string[] {
 function effectLine({ source, category, message, location }: ErrorEntry, cause: Incident): string {
   // What only repeats its cause is named, and not quoted again.
   const quoted = cause.message.split("\n", 1)[0]?.slice(0, 60) ?? "";
-  const own = source === "proxy:http" && message.includes(quoted) ? message.split(" → ", 1)[0] : message;
+  const own =
+    source === "proxy:http" &&
+    (message.includes(JSON.stringify(quoted).slice(1, -1)) || cause.category === "Build error")
+      ? message.split(" → ", 1)[0]
+      : message;
   const said = own?.includes(quoted) ? "" : `: ${oneLine(own ?? "", 140)}`;
   const elsewhere = location && (!cause.location || place(location) !== place(cause.location));
   return `  then [${source}] ${category}${said}${elsewhere ? ` at ${place(location)}` : ""}`;

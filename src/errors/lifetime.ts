@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { TimelineEvent } from "../protocol/events.ts";
 import { TARGET_DOWN } from "../proxy/health.ts";
 import { type Occurrence, tabOf } from "./occurrence.ts";
@@ -18,15 +19,8 @@ export function isOver({ event, category }: Occurrence, turns: readonly Turn[]):
     const { milestone, files } = turn.data;
     if (milestone === "started" || event.type !== "alert") return true;
     const broken = event.data.frame?.file;
-    return (
-      event.data.phase === "build" && (!files || !broken || files.some((file) => sameFile(file, broken)))
-    );
+    return event.data.phase === "build" && (!files || !broken || files.includes(broken));
   });
-}
-
-function sameFile(a: string, b: string): boolean {
-  const [one = "", other = ""] = [a, b].map((path) => `/${path.replace(/^\.?\//, "").split("?", 1)[0]}`);
-  return one.endsWith(other) || other.endsWith(one);
 }
 
 /** From code that has been replaced since, so it may or may not happen again. */
@@ -34,9 +28,18 @@ export function isOlder(occurrence: Occurrence, turns: readonly Turn[]): boolean
   const { event, endedAt } = occurrence;
   const tab = tabOf(occurrence);
   return turns.some((turn) => {
-    if (turn.type === "refresh") return tab !== undefined && turn.tab === tab && turn.time > endedAt;
+    if (turn.type === "refresh") {
+      const since = tab !== undefined && turn.tab === tab && turn.time > endedAt;
+      return since && (turn.data.cause !== "rebuild" || wasEditedSince(occurrence));
+    }
     const replacesCode =
       event.type === "alert" && event.data.phase === "runtime" && turn.data.milestone === "started";
     return replacesCode && turn.seq > event.seq && sameSource(event, turn);
   });
+}
+
+function wasEditedSince({ event, location, endedAt }: Occurrence): boolean {
+  return (
+    location?.mapped === true && Bun.file(join(event.source.project, location.file)).lastModified > endedAt
+  );
 }

@@ -18,7 +18,7 @@ const IN_HTML = [
   /"message":"((?:[^"\\]|\\.)+)"/,
   /<pre[^<>]*>([^<]+)/i,
   /<h1[^<>]*>([^<]+)/i,
-  /<title[^<>]*>([^<]+)/i,
+  /<title[^<>]*>([^<]{0,200}(?:error|exception|fail|not found|forbidden|denied|\b[45]\d\d\b)[^<]*)/i,
 ];
 
 /** What a failed response says about itself, in one line. */
@@ -27,7 +27,7 @@ export function responseMessage(body: string): string {
   if (/^[[{]/.test(text)) return oneLine(inJson(parse(text), 0) ?? text, MAX_LENGTH);
   if (!text.startsWith("<")) return oneLine(text.split("\n", 1)[0] ?? "", MAX_LENGTH);
   const found = IN_HTML.map((pattern) => pattern.exec(text)?.[1]?.trim()).find(Boolean) ?? "";
-  return oneLine(unescapeHtml(found.split("\\n", 1)[0] ?? ""), MAX_LENGTH);
+  return oneLine(unescapeHtml(found.split("\\n", 1)[0]?.replaceAll('\\"', '"') ?? ""), MAX_LENGTH);
 }
 
 function parse(json: string): unknown {

@@ -4,16 +4,21 @@ const MAX_STEPS = 20;
 /** Keys that do something by themselves. What the others type is in the `input` step that follows. */
 const ACTING_KEYS = ["Enter", "Escape", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
 
+/** What the agent can do that leaves no interaction to repeat. */
+const UNRECORDED_ACTIONS = ["drag", "upload", "hover", "scroll", "dialog"];
+
 /** How to make an error happen again: open `url`, then take the steps. */
 export interface Reproduction {
   url: string;
   steps: InteractionData[];
+  /** Why the steps cannot be all that happened, if they cannot. */
+  gap?: string;
 }
 
 /** What was done in a tab from its last load until `time`. `events` are that tab's. */
 export function stepsUntil(
   time: number,
-  events: readonly TimelineEvent<"interaction" | "refresh">[],
+  events: readonly TimelineEvent<"interaction" | "refresh" | "action">[],
   page: string,
 ): Reproduction {
   const before = events.filter((event) => event.time <= time).sort((a, b) => a.time - b.time);
@@ -23,7 +28,12 @@ export function stepsUntil(
     .filter((event) => event.time >= (load?.time ?? 0) && isStep(event.data));
   const kept = taken.slice(-MAX_STEPS);
   const url = kept.length < taken.length ? kept[0]?.url : (load?.url ?? kept[0]?.url);
-  return { url: url ?? page, steps: kept.map(({ data }) => data) };
+  const unrecorded = before
+    .filter((event) => event.type === "action")
+    .find(({ time, data }) => time >= (load?.time ?? 0) && UNRECORDED_ACTIONS.includes(data.action));
+  const cut = kept.length < taken.length ? `only the last ${MAX_STEPS} steps are known` : undefined;
+  const gap = unrecorded ? `a ${unrecorded.data.action} is not among the recorded steps` : cut;
+  return { url: url ?? page, steps: kept.map(({ data }) => data), gap };
 }
 
 function isStep({ event_type, key }: InteractionData): boolean {

@@ -72,7 +72,7 @@ export interface TraceData {
   /** A request as `POST /api/orders`, or an error's message. */
   subject: string;
   about: "request" | "error";
-  /** Where the page's script made the request. */
+  /** Where the page's script made the request, or wrote the element that React was rendering. */
   stack?: string;
   /** What set the code running. `background` is a timer or a message that neither of the others began. */
   trigger?: "interaction" | "load" | "background";
@@ -150,8 +150,8 @@ export interface EventData {
   diagnostic: DiagnosticData;
   action: ActionData;
   trace: TraceData;
-  /** A tab loaded a document, or took a hot update. */
-  refresh: { cause: "load" | "hot-update" };
+  /** A tab loaded a document or took a hot update. A `rebuild` is one that may have changed none of its code. */
+  refresh: { cause: "load" | "hot-update" | "rebuild" };
 }
 
 export type EventType = keyof EventData;

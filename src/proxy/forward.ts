@@ -10,7 +10,7 @@ import { relay } from "./traffic/relay.ts";
 /** Bodies up to this size are read whole, which is fastest and keeps their Content-Length. */
 const SMALL_BODY_BYTES = 64 * 1024;
 /** A dev server that is restarting is usually back within this. */
-const REDIAL = { attempts: 8, pauseMs: 125 };
+const REDIAL = { attempts: 6, pauseMs: 100 };
 
 type Body = Uint8Array | ReadableStream<Uint8Array> | undefined;
 

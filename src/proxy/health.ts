@@ -3,6 +3,7 @@ import { codeOf, messageOf } from "../protocol/failure.ts";
 import type { EventLog } from "../timeline/event-log.ts";
 
 export const TARGET_DOWN = "Connection refused";
+export const CONNECTION_RESET = "Connection reset";
 
 const REFUSED = ["ConnectionRefused", "ECONNREFUSED", "FailedToOpenSocket"];
 
@@ -58,10 +59,7 @@ export class Health {
       return ["TLS failure", `${origin} failed the TLS handshake (${code}). ${advice}`];
     }
     if (/ECONNRESET|EPIPE|ConnectionClosed/.test(code)) {
-      return [
-        "Connection reset",
-        `${origin} closed the connection during ${request}. See whether it crashed.`,
-      ];
+      return [CONNECTION_RESET, `${origin} closed the connection during ${request}. See whether it crashed.`];
     }
     return ["Bad response", `${origin} could not serve ${request}: ${messageOf(error)}`];
   }

@@ -1,5 +1,8 @@
 /** Polls until `probe` gives something truthy. What it throws meanwhile counts as "not yet". */
-export async function until<T>(probe: () => T | Promise<T>, timeoutMs = Number(Bun.env.AGNT_TEST_PATIENCE_MS ?? 45_000)): Promise<NonNullable<T>> {
+export async function until<T>(
+  probe: () => T | Promise<T>,
+  timeoutMs = Number(Bun.env.AGNT_TEST_PATIENCE_MS ?? 45_000),
+): Promise<NonNullable<T>> {
   const deadline = Date.now() + timeoutMs;
   for (let pause = 5; ; pause = Math.min(pause * 1.5, 200)) {
     let failure: unknown = new Error(`Never became true: ${probe}`);

@@ -21,7 +21,12 @@ export function watchErrors(link: TabLink): void {
     repeats.set(message, count);
     if (!link.managed)
       link.record("error", { ...error, message, stack: error.stack?.slice(0, 8000) }, location.href);
-    link.record("trace", { about: "error", subject: message, ...currentCause() });
+    link.record("trace", {
+      about: "error",
+      subject: message,
+      stack: quietly(renderingElement),
+      ...currentCause(),
+    });
     link.countError();
   };
 
@@ -47,11 +52,22 @@ export function watchErrors(link: TabLink): void {
         HOT_UPDATE.test(`${args[0]} ${quietly(() => `${args[1]}`)}`)
       ) {
         repeats.clear();
-        link.record("refresh", { cause: "hot-update" });
+        link.record("refresh", { cause: args[0].startsWith("[Fast") ? "rebuild" : "hot-update" });
       }
       return original.apply(self, args);
     });
   }
+}
+
+type Renderer = { getCurrentFiber?(): { _debugStack?: Error } | null };
+
+/** Where the JSX that React is working on was written. Its own errors, as at hydration, have no app frame. */
+function renderingElement(): string | undefined {
+  const hook = (window as { __REACT_DEVTOOLS_GLOBAL_HOOK__?: { renderers: Map<number, Renderer> } })
+    .__REACT_DEVTOOLS_GLOBAL_HOOK__;
+  return [...(hook?.renderers.values() ?? [])]
+    .map((renderer) => renderer.getCurrentFiber?.()?._debugStack?.stack)
+    .find(Boolean);
 }
 
 function stackOf(value: unknown): string | undefined {

@@ -40,7 +40,8 @@ export function watchRequests(link: TabLink, throughProxy: (url: string) => stri
     const proxied = url.origin === location.origin;
     const address = (proxied ? "" : url.origin) + url.pathname + url.search;
     const subject = `${method} ${address}`;
-    enterCause({ ...cause, after_request: subject });
+    call.cause = { ...cause, after_request: subject };
+    enterCause(call.cause);
     link.record("trace", { about: "request", subject, stack: caller.stack, ...cause });
     if (status >= 500 || error) link.countError();
     if (proxied || link.managed) return;
@@ -56,6 +57,16 @@ export function watchRequests(link: TabLink, throughProxy: (url: string) => stri
     Promise.resolve(quietly(body) ?? "").then(record, () => record(""));
   };
 
+  // A body arrives in a later task than its headers, and other things may have run in between.
+  const answered = new WeakMap<object, Call>();
+  for (const reader of ["json", "text"] as const) {
+    intercept(Response.prototype, reader, (original, self, args) => {
+      const body = original.apply(self, args) as Promise<unknown>;
+      const call = answered.get(self as object);
+      return call ? body.finally(() => enterCause(call.cause)) : body;
+    });
+  }
+
   intercept(window, "fetch", (original, self, args) => {
     const [input, init] = args as [unknown, RequestInit | undefined];
     const request = input instanceof Request ? input : undefined;
@@ -67,6 +78,7 @@ export function watchRequests(link: TabLink, throughProxy: (url: string) => stri
     return pending.then(
       (response) => {
         finish(call, response.status, undefined, () => startOfBody(response.clone()));
+        answered.set(response, call);
         return response;
       },
       (error) => {

@@ -92,7 +92,7 @@ const DATA = {
     interaction: line.optional(),
     after_request: url.optional(),
   }),
-  refresh: z.object({ cause: z.enum(["load", "hot-update"]) }),
+  refresh: z.object({ cause: z.enum(["load", "hot-update", "rebuild"]) }),
 };
 
 const envelope = z.object({ type: z.keyof(z.object(DATA)), url, time: z.number(), data: z.unknown() });
