@@ -87,7 +87,12 @@ export class Tmux {
   }
 
   async exitCode() {
-    return Number(await until(() => this.format("#{pane_dead_status}")));
+    const status = await until(() => {
+      // tmux misses the signal of a child that exits just as it closes the pane.
+      process.kill(Number(this.format("#{pid}")), "SIGCHLD");
+      return this.format("#{pane_dead_status}");
+    });
+    return Number(status);
   }
 
   async [Symbol.asyncDispose]() {
