@@ -1,0 +1,50 @@
+import type { Area } from "../../protocol/inbox.ts";
+import { photograph } from "../capture/photograph.ts";
+import { pageHost } from "../host.ts";
+import { findElement } from "../ui/pick/describe.ts";
+
+/** The daemon shrinks a message's picture to about this anyway. */
+const MAX_SIDE = 1990;
+/** The page channel closes on a message of 16 MB. */
+const MAX_IMAGE_LENGTH = 15_000_000;
+
+interface ScreenshotOptions {
+  name?: string;
+  selector?: string | Element;
+  fullPage?: boolean;
+  /** In CSS pixels from the top left of the viewport. */
+  region?: Area;
+}
+
+/** Part of the viewport as the user sees it, a design that is being previewed included. */
+export function captureArea(area: Area, maxSide: number = MAX_SIDE): Promise<HTMLCanvasElement> {
+  const scale = Math.min(devicePixelRatio, 2, maxSide / Math.max(area.width, area.height));
+  return photograph(area, scale, (ui) => ui.hasAttribute("data-preview"));
+}
+
+export async function screenshot(
+  first?: string | ScreenshotOptions,
+  target?: string | Element,
+): Promise<unknown> {
+  const options = typeof first === "object" && first !== null ? first : { name: first, selector: target };
+  const { x, y, width, height } = areaOf(options);
+  if (!(width >= 1 && height >= 1 && Number.isFinite(x + y + width + height))) {
+    throw new Error("There is nothing to capture: the element or region has no size.");
+  }
+  const image = (await captureArea({ x, y, width, height }, Infinity)).toDataURL();
+  if (image.length > MAX_IMAGE_LENGTH)
+    throw new Error("The screenshot is over 11 MB. Capture an element or a region.");
+  const selector = typeof options.selector === "string" ? options.selector : undefined;
+  return pageHost().request("screenshot.save", {
+    name: String(options.name ?? "screenshot"),
+    selector,
+    image,
+  });
+}
+
+function areaOf({ selector, fullPage, region }: ScreenshotOptions): Area {
+  const { scrollWidth, scrollHeight } = document.documentElement;
+  if (selector) return findElement(selector).getBoundingClientRect();
+  if (fullPage) return { x: -scrollX, y: -scrollY, width: scrollWidth, height: scrollHeight };
+  return region ?? { x: 0, y: 0, width: innerWidth, height: innerHeight };
+}

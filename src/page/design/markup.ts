@@ -1,0 +1,85 @@
+import DOMPurify from "dompurify";
+import { UI_TAG } from "../host.ts";
+
+const MAX_SIBLINGS = 3;
+/** These parse only inside a table. */
+const TABLE_PARTS: Record<string, string> = {
+  tr: "tbody",
+  td: "tr",
+  th: "tr",
+  thead: "table",
+  tbody: "table",
+  tfoot: "table",
+};
+
+/** An agent's HTML as nodes that run no script. Its `<style>` elements come apart, to be scoped. */
+export function parseMarkup(html: string): { nodes: Node[]; css: string } {
+  const parent = TABLE_PARTS[/^\s*<(\w+)/.exec(html)?.[1]?.toLowerCase() ?? ""];
+  const parsed = sanitized(parent ? `<table>${html}</table>` : html);
+  const sheets = [...parsed.querySelectorAll("style")];
+  for (const sheet of sheets) sheet.remove();
+  const nodes = [...((parent && parsed.querySelector(parent)) || parsed).childNodes];
+  return { nodes, css: sheets.map((sheet) => sheet.textContent).join("\n") };
+}
+
+function sanitized(html: string): ParentNode & Node {
+  const options = {
+    RETURN_DOM_FRAGMENT: true,
+    FORCE_BODY: true,
+    FORBID_ATTR: ["autofocus", "form"],
+  } as const;
+  const fragment = quietly(() =>
+    DOMPurify.sanitize(html, { ...options, FORBID_ATTR: [...options.FORBID_ATTR] }),
+  );
+  if (fragment?.hasChildNodes()) return fragment;
+  // Trusted Types may forbid DOMPurify its parser. The browser's own sanitizer is always allowed.
+  const holder: HTMLElement & { setHTML?(html: string, options: object): void } =
+    document.createElement("div");
+  holder.setHTML?.(html, {
+    sanitizer: { removeElements: ["link", "meta", "base"], removeAttributes: options.FORBID_ATTR },
+  });
+  return holder;
+}
+
+function quietly<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** An element's markup, without agnt's own or what was typed into a password field. */
+export function markupOf(element: Element): string {
+  const copy = inertCopy(element, true);
+  for (const own of copy.querySelectorAll(UI_TAG)) own.remove();
+  for (const field of [copy, ...copy.querySelectorAll("input")]) {
+    if (field.matches('input[type="password" i], input[type="hidden" i]')) field.removeAttribute("value");
+  }
+  return copy.outerHTML;
+}
+
+/** Its parent and nearest siblings in outline, with a comment where it stands. */
+export function surroundingsOf(element: Element): string {
+  const parent = element.parentElement;
+  if (!parent) return "";
+  const children = [...parent.children].filter(
+    ({ localName }) =>
+      !["script", "style", "input", UI_TAG].includes(localName) || localName === element.localName,
+  );
+  const at = children.indexOf(element);
+  const outline = inertCopy(parent, false);
+  for (const child of children.slice(Math.max(0, at - MAX_SIBLINGS), at + MAX_SIBLINGS + 1)) {
+    const copy = inertCopy(child, false);
+    copy.removeAttribute("value");
+    copy.textContent = child.textContent.replace(/\s+/g, " ").trim().slice(0, 60);
+    outline.append("\n  ", child === element ? new Comment(" the element ") : copy);
+  }
+  outline.append("\n");
+  return outline.outerHTML;
+}
+
+/** In a document of its own, so that no image loads and no custom element comes alive. */
+function inertCopy(element: Element, deep: boolean): Element {
+  return document.implementation.createHTMLDocument().importNode(element, deep);
+}

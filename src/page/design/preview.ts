@@ -1,0 +1,67 @@
+import { UI_TAG } from "../host.ts";
+import { parseMarkup } from "./markup.ts";
+
+const PREVIEW = `${UI_TAG}[data-preview]`;
+const IN_ITS_PLACE = `${PREVIEW} { display: contents !important } :has(+ ${PREVIEW}) { display: none !important }`;
+
+/**
+ * Shows markup in place of an element without touching that element: a sibling goes in after it, and a rule
+ * hides whatever stands before that sibling. The framework keeps its nodes, their state and their handlers.
+ */
+export class Preview {
+  readonly #holder = document.createElement(UI_TAG);
+  readonly #sheet = new CSSStyleSheet();
+  #root?: Document | ShadowRoot;
+
+  constructor() {
+    this.#holder.dataset.preview = "";
+    // It is a picture of a design: its links and forms lead nowhere, and the app's handlers do not hear it.
+    for (const type of ["click", "submit"]) {
+      this.#holder.addEventListener(type, (event) => {
+        event.preventDefault();
+        event.stopPropagation();
+      });
+    }
+  }
+
+  show(original: Element, html: string): void {
+    const { nodes, css } = parseMarkup(html);
+    this.hide();
+    this.#holder.replaceChildren(...nodes);
+    // A Content-Security-Policy may block the attribute, but never the same styles set by a script.
+    for (const styled of this.#holder.querySelectorAll<HTMLElement>("[style]")) {
+      styled.style.cssText = styled.getAttribute("style") ?? "";
+    }
+    this.#sheet.replaceSync(`${IN_ITS_PLACE} @scope (${PREVIEW}) { ${balanced(css)} }`);
+    this.#root = original.getRootNode() as Document | ShadowRoot;
+    this.#root.adoptedStyleSheets = [...this.#root.adoptedStyleSheets, this.#sheet];
+    original.after(this.#holder);
+  }
+
+  hide(): void {
+    this.#holder.remove();
+    if (this.#root)
+      this.#root.adoptedStyleSheets = this.#root.adoptedStyleSheets.filter((sheet) => sheet !== this.#sheet);
+    this.#root = undefined;
+  }
+
+  /** The framework may have put something between the two, or moved the original. */
+  follow(original: Element): void {
+    if (this.#root && original.nextElementSibling !== this.#holder) original.after(this.#holder);
+  }
+
+  /** Where the design now showing is. */
+  box(original: Element): DOMRect {
+    if (!this.#root) return original.getBoundingClientRect();
+    const range = new Range();
+    range.selectNodeContents(this.#holder);
+    return range.getBoundingClientRect();
+  }
+}
+
+/** The same rules as the browser writes them, so that a stray brace cannot end the scope. */
+function balanced(css: string): string {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css);
+  return [...sheet.cssRules].map(({ cssText }) => cssText).join("\n");
+}

@@ -1,0 +1,111 @@
+import type { Point, ShapeType, Sketch, SketchElement, SketchStyle } from "../../protocol/sketch.ts";
+import { boundsOf, DEFAULT_STYLE, DEFAULTS, isStroke, MAX_ELEMENTS, newId } from "./shapes.ts";
+
+export const MAX_FILE_BYTES = 5 * 1024 * 1024;
+/** A hand-drawn stroke of a far larger shape takes seconds to work out. */
+const MAX_COORDINATE = 20_000;
+
+type Fields = Record<string, unknown>;
+
+export function toSketch(elements: SketchElement[], settings: SketchStyle): Sketch {
+  const rounded = (_: string, value: unknown): unknown =>
+    typeof value === "number" ? Math.round(value * 100) / 100 : value;
+  return JSON.parse(JSON.stringify({ version: 1, timestamp: Date.now(), elements, settings }, rounded));
+}
+
+/** Reads a sketch, or its JSON, filling in what it leaves out. What is wrong with it is thrown. */
+export function parseSketch(given: unknown): Pick<Sketch, "elements" | "settings"> {
+  const data = typeof given === "string" ? parseJson(given) : given;
+  if (!isObject(data) || !Array.isArray(data.elements)) refuse("it has no list of elements");
+  if (data.type === "excalidraw") refuse("it is a file of Excalidraw's");
+  if (data.version !== undefined && data.version !== 1) {
+    throw new Error(
+      `This sketch has version ${JSON.stringify(data.version)}, and agnt reads version 1. Upgrade agnt.`,
+    );
+  }
+  if (data.elements.length > MAX_ELEMENTS)
+    throw new Error(`A sketch has up to ${MAX_ELEMENTS} elements. Split this one.`);
+  const ids = new Set<unknown>();
+  const elements = data.elements.map((element, at) => {
+    const parsed = parseElement(element, `element ${at + 1}`);
+    if (ids.has(parsed.id)) parsed.id = newId();
+    ids.add(parsed.id);
+    return parsed;
+  });
+  return { elements, settings: parseStyle(isObject(data.settings) ? data.settings : {}, "its settings") };
+}
+
+function parseJson(text: string): unknown {
+  if (text.length > MAX_FILE_BYTES) refuse("it is over 5 MB");
+  try {
+    return JSON.parse(text.replace(/^\ufeff/, ""));
+  } catch {
+    return refuse("it is not JSON");
+  }
+}
+
+function parseElement(fields: unknown, name: string): SketchElement {
+  if (!isObject(fields) || !Object.hasOwn(DEFAULTS, String(fields.type))) {
+    refuse(`${name} is none of ${Object.keys(DEFAULTS).join(", ")}`);
+  }
+  const type = fields.type as ShapeType;
+  const coordinate = (from: Fields, key: string, fallback?: number): number =>
+    numberIn(from, key, name, [-MAX_COORDINATE, MAX_COORDINATE], fallback);
+  const pointOf = (point: unknown): Point => {
+    const from = Array.isArray(point) ? { x: point[0], y: point[1] } : isObject(point) ? point : {};
+    return { x: coordinate(from, "x"), y: coordinate(from, "y") };
+  };
+  const spanned = (): Point[] => {
+    const { x, y } = pointOf(fields);
+    const { width, height } = DEFAULTS[type];
+    return [
+      { x, y },
+      { x: x + coordinate(fields, "width", width), y: y + coordinate(fields, "height", height) },
+    ];
+  };
+  const path =
+    isStroke(type) && Array.isArray(fields.points) && fields.points.length > 0 ? fields.points : undefined;
+  const points = path?.map(pointOf) ?? spanned();
+  return {
+    id: String(fields.id ?? newId()),
+    type,
+    ...boundsOf(points),
+    ...parseStyle(fields, name),
+    text: typeof fields.text === "string" ? fields.text : undefined,
+    points: isStroke(type) ? points : undefined,
+    rotation: numberIn(fields, "rotation", name, [-360, 360], 0),
+    opacity: numberIn(fields, "opacity", name, [0, 1], 1),
+  };
+}
+
+function parseStyle(fields: Fields, name: string): SketchStyle {
+  const colour = (key: "strokeColor" | "fillColor"): string =>
+    typeof fields[key] === "string" ? fields[key].slice(0, 60) : DEFAULT_STYLE[key];
+  return {
+    strokeColor: colour("strokeColor"),
+    fillColor: colour("fillColor"),
+    strokeWidth: numberIn(fields, "strokeWidth", name, [0.1, 50], DEFAULT_STYLE.strokeWidth),
+    roughness: numberIn(fields, "roughness", name, [0, 10], DEFAULT_STYLE.roughness),
+    fontSize: numberIn(fields, "fontSize", name, [1, 400], DEFAULT_STYLE.fontSize),
+  };
+}
+
+function numberIn(
+  fields: Fields,
+  key: string,
+  name: string,
+  [min, max]: [number, number],
+  fallback?: number,
+): number {
+  const value = fields[key] ?? fallback;
+  if (typeof value === "number" && value >= min && value <= max) return value;
+  return refuse(`the ${key} of ${name} is not a number from ${min} to ${max}`);
+}
+
+function isObject(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null;
+}
+
+function refuse(reason: string): never {
+  throw new Error(`This is not an agnt sketch: ${reason}. Choose a file that Export made.`);
+}

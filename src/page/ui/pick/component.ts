@@ -1,0 +1,93 @@
+import type { SourceClue } from "../../../protocol/inbox.ts";
+
+/** What development builds of React, Vue and Svelte leave on their elements. */
+
+const MAX_OWNERS = 8;
+
+interface Named {
+  displayName?: string;
+  name?: string;
+  render?: Named;
+  type?: Named;
+}
+
+/** A fiber, or the record of a server component, which has a name and a `debugStack` of its own. */
+interface Fiber {
+  type?: Named | string;
+  name?: string;
+  _debugOwner?: Fiber;
+  owner?: Fiber;
+  /** Up to React 18. */
+  _debugSource?: { fileName: string; lineNumber: number };
+  /** From React 19 on: an error made where the JSX was evaluated. */
+  _debugStack?: Error;
+  debugStack?: Error;
+}
+
+interface VueInstance {
+  type: { name?: string; __name?: string; __file?: string };
+  parent?: VueInstance;
+}
+
+type Annotated = Element & {
+  __vueParentComponent?: VueInstance;
+  __vnode?: { ctx?: VueInstance };
+  __svelte_meta?: { loc: { file: string; line: number; char?: number } };
+};
+
+/** Where the element was written, then where each component around it was: the first may be a library's. */
+export function cluesOf(element: Element): SourceClue[] {
+  for (let at: Annotated | null = element; at; at = at.parentElement) {
+    const clues = [...reactClues(at), ...vueClues(at), ...svelteClues(at)];
+    if (clues.length > 0) return clues;
+  }
+  return [];
+}
+
+function reactClues(element: Element): SourceClue[] {
+  const key = Object.keys(element).find((name) => name.startsWith("__reactFiber$"));
+  const clues: SourceClue[] = [];
+  for (
+    let fiber: Fiber | undefined = key && Reflect.get(element, key);
+    fiber && clues.length < MAX_OWNERS;
+  ) {
+    const owner: Fiber | undefined = fiber._debugOwner ?? fiber.owner;
+    const stack = (fiber._debugStack ?? fiber.debugStack)?.stack?.split("\n").slice(0, 4).join("\n");
+    const { fileName: file, lineNumber: line } = fiber._debugSource ?? {};
+    if (owner || stack || file)
+      clues.push({ component: owner && (owner.name ?? nameOf(owner.type)), stack, file, line });
+    fiber = owner;
+  }
+  return clues;
+}
+
+/** `memo` and `forwardRef` wrap the function that has the name. */
+function nameOf(type: Named | string | undefined): string | undefined {
+  if (!type || typeof type === "string") return undefined;
+  return type.displayName || type.name || nameOf(type.render ?? type.type);
+}
+
+function vueClues(element: Annotated): SourceClue[] {
+  const clues: SourceClue[] = [];
+  // Slot content is written in one component and rendered by another.
+  let instance = element.__vnode?.ctx ?? element.__vueParentComponent;
+  // Vue knows only the file. The inspector of its devtools plugin adds the line.
+  const [, file, line] = /^(.*):(\d+):\d+$/.exec(element.getAttribute("data-v-inspector") ?? "") ?? [];
+  if (file) clues.push({ component: stemOf(file), file, line: Number(line) });
+  for (; instance && clues.length < MAX_OWNERS; instance = instance.parent) {
+    const { name, __name, __file } = instance.type;
+    clues.push({ component: name ?? __name ?? stemOf(__file), file: __file });
+  }
+  return clues;
+}
+
+function svelteClues({ __svelte_meta }: Annotated): SourceClue[] {
+  if (!__svelte_meta?.loc) return [];
+  const { file, line, char } = __svelte_meta.loc;
+  // Svelte 4, which also records `char`, counts lines from 0.
+  return [{ component: stemOf(file), file, line: char === undefined ? line : line + 1 }];
+}
+
+function stemOf(file: string | undefined): string | undefined {
+  return file?.match(/([^\\/]+)\.\w+$/)?.[1];
+}
