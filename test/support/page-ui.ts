@@ -14,12 +14,13 @@ export function servePlantShop() {
     hostname: "127.0.0.1",
     port: 0,
     fetch(request) {
-      const { pathname } = new URL(request.url);
+      const { pathname, search } = new URL(request.url);
       const file = Bun.file(
         join(FIXTURES, "plant-shop", /^\/shop\.(?:css|js)$/.test(pathname) ? pathname : "index.html"),
       );
+      const policy = search === "?images" ? `${STRICT}; img-src data:` : STRICT;
       return new Response(file, {
-        headers: pathname === "/strict" ? { "content-security-policy": STRICT } : {},
+        headers: pathname === "/strict" ? { "content-security-policy": policy } : {},
       });
     },
   });

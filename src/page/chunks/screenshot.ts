@@ -8,6 +8,8 @@ const MAX_SIDE = 1990;
 /** The page channel closes on a message of 16 MB. */
 const MAX_IMAGE_LENGTH = 15_000_000;
 
+const EMPTY_IMAGE = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/>";
+
 interface ScreenshotOptions {
   name?: string;
   selector?: string | Element;
@@ -17,7 +19,15 @@ interface ScreenshotOptions {
 }
 
 /** Part of the viewport as the user sees it, a design that is being previewed included. */
-export function captureArea(area: Area, maxSide: number = MAX_SIDE): Promise<HTMLCanvasElement> {
+export async function captureArea(area: Area, maxSide: number = MAX_SIDE): Promise<HTMLCanvasElement> {
+  // The page is redrawn through such an image, and where it is forbidden the picture would be blank.
+  await Object.assign(new Image(), { src: EMPTY_IMAGE })
+    .decode()
+    .catch(() => {
+      throw new Error(
+        "This page's Content-Security-Policy forbids screenshots. Add data: to its img-src in development.",
+      );
+    });
   const scale = Math.min(devicePixelRatio, 2, maxSide / Math.max(area.width, area.height));
   return photograph(area, scale, (ui) => ui.hasAttribute("data-preview"));
 }

@@ -5,7 +5,7 @@ import { Icon, IconButton } from "../ui/icons.tsx";
 import { useStore } from "../ui/store.ts";
 import type { DesignMode } from "./mode.tsx";
 
-const GAP = 4;
+const GAP = 2;
 /** An element that reaches this close to the bottom would be under the bar. */
 const BAR_ROOM = 150;
 

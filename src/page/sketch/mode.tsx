@@ -89,7 +89,7 @@ export class SketchMode {
       description: String(description),
       sketch: this.toJSON(),
       image: this.toDataURL(page),
-      over_page: !this.saved.state.blank,
+      over_page: page !== undefined,
     };
     const sent = send({ type: "sketch", label: "Sketch", data });
     this.close();

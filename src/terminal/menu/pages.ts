@@ -4,6 +4,7 @@ import type { Courier } from "../delivery/courier.ts";
 import type { Entry, Outcome, Page } from "./menu.ts";
 
 const OUTPUT_LINES = 500;
+const REFUSAL_MS = 500;
 
 export interface MenuParts {
   link: SessionLink;
@@ -70,8 +71,9 @@ function messagesPage({ link, courier }: MenuParts): Page {
 
 function scriptsPage(parts: MenuParts): Page {
   const run = async (script_name: string): Promise<Outcome> => {
-    const { data } = await parts.call<{ process_id: string }>("run", { script_name });
-    return outputPage(parts, data.process_id);
+    // A refusal comes at once; otherwise the call waits for a URL, while the output can already be watched.
+    await Promise.race([parts.call("run", { script_name }), Bun.sleep(REFUSAL_MS)]);
+    return outputPage(parts, script_name);
   };
   return {
     title: "Run a script",

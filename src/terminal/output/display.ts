@@ -74,9 +74,9 @@ export class Display {
     const position = found ?? { row: this.childSize.rows - 1, col: 0 };
     if (!found) this.surface.send(moveTo(position.row));
     if (this.modes.screen === "main") this.screen.alignTo(position);
+    this.refreshBar();
     // The model has only moved to match the terminal, so there is nothing to repaint.
     if (!this.#gate.isOpen) this.#gate.reopenAsIs();
-    this.refreshBar();
   }
 
   /** Undoes all that the child and agnt did to the terminal, but for what the child printed. */

@@ -31,7 +31,7 @@ export function Thread(): JSX.Element {
     return (
       <p class="welcome muted">
         <strong>Show your agent what you mean</strong>
-        Point at an element, take a screenshot or draw it. Your message arrives with the source line.
+        Point at an element, take a screenshot, or draw it.
       </p>
     );
   }
