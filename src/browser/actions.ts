@@ -47,7 +47,9 @@ export function acceptVerdict({ outcome, objection }: Verdict, target: Target, {
     const reason = `the input did not reach ${workspace.refs.label(target)}; a frame may have moved over it. Take a snapshot.`;
     throw new Refusal("COMPUTER_TARGET_COVERED", reason);
   }
-  return outcome === "missed" ? " (it was pressed, but had moved or been covered by the release)" : "";
+  return outcome === "missed"
+    ? ": it got the press but no click, having moved or been covered before the release"
+    : "";
 }
 
 export async function clickAimed(
@@ -69,7 +71,7 @@ export function click(scene: Scene, query: TargetQuery, kind: ClickKind): Promis
 
 export function type(scene: Scene, query: TargetQuery, text: string, submit: boolean): Promise<Outcome> {
   return actOn(scene, query, "Typed into", async (target, { attempt, begin, note }) => {
-    await aim(target, attempt, true);
+    await aim(target, attempt, true, false);
     const masked =
       target.states.includes("type=password") ||
       target.states.includes("filled") ||

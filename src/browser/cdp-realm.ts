@@ -42,7 +42,10 @@ export class CdpRealm extends Realm {
       const contextId = created.executionContextId;
       const objectOf = async (expression: string): Promise<string | undefined> =>
         (await session.send("Runtime.evaluate", { expression, contextId })).result.objectId;
-      const [found, isolated] = await Promise.all([objectOf("globalThis.agntEngine"), objectOf("document")]);
+      const [found, isolated] = await Promise.all([
+        objectOf("globalThis.agntEngine?.document === document && agntEngine"),
+        objectOf("document"),
+      ]);
       // Asked for listeners from an isolated world, Chromium gives that world nodes of the page's own.
       const { backendNodeId } = (await session.send("DOM.describeNode", { objectId: isolated })).node;
       const document = (await session.send("DOM.resolveNode", { backendNodeId })).object.objectId;
@@ -53,7 +56,7 @@ export class CdpRealm extends Realm {
     return host.ask(enter().catch(rethrow));
   }
 
-  protected async invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer> {
+  protected async invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer | null> {
     // JSON text crosses the protocol several times faster than the same value as an object.
     const call = "async function(method, args) { return JSON.stringify(await this.invoke(method, args)) }";
     return JSON.parse((await this.#callEngine(call, [{ value: method }, { value: args }])).value);

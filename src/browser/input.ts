@@ -6,8 +6,8 @@ import type { Aimed, ClickKind, Target } from "./surface.ts";
 import type { ManagedTab } from "./tab.ts";
 import { ANSWER_MS } from "./tab-state.ts";
 
-/** The end of a text is typed key by key, for widgets that listen for keys; the rest goes in at once. */
-const TYPED_TAIL = /\P{Cc}{0,8}$/u;
+/** For widgets that listen for keys, a short text is typed key by key. A longer one goes in at once, but for its last key. */
+const TYPED_TAIL = /^\P{Cc}{0,8}$|\P{Cc}?$/u;
 const DRAG_STEPS = 6;
 /** On macOS the system, not the browser, turns these shortcuts into commands. */
 const EDITING_COMMANDS: Record<string, string> = {

@@ -28,7 +28,7 @@ export abstract class Realm {
     readonly owner?: { realm: Realm; frame: number },
   ) {}
 
-  protected abstract invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer>;
+  protected abstract invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer | null>;
 
   /** The document in one of its frames, where that can be reached. */
   abstract child(frame: number): Promise<Realm | undefined>;
@@ -41,6 +41,7 @@ export abstract class Realm {
     ...args: Parameters<Engine[Method]>
   ): Promise<Awaited<ReturnType<Engine[Method]>>> {
     const answer = await this.invoke(method, args);
+    if (!answer) throw new DocumentGone();
     if ("objection" in answer) throw new Objected(answer.objection, this);
     return answer.value as Awaited<ReturnType<Engine[Method]>>;
   }

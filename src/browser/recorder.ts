@@ -92,7 +92,7 @@ export class Recorder {
 }
 
 function interactionsOf({ action, target: control, value, masked, key }: Deed): InteractionData[] {
-  const step = { target: { selector: "", tag: "" }, control };
+  const step = { target: { selector: "", tag: action === "select" ? "select" : "" }, control };
   const keys: InteractionData[] = key ? [{ ...step, event_type: "keydown", key }] : [];
   if (action === "type" || action === "select")
     return [{ ...step, event_type: "input", value, masked }, ...keys];

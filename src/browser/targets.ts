@@ -50,8 +50,13 @@ function mayPass(error: unknown, { ref }: TargetQuery): boolean {
   return error.objection.reason === "stale" ? isLocator : error.objection.reason !== "unfit";
 }
 
-export async function aim(target: Target, attempt: number, enabled: boolean): Promise<Aimed> {
-  const local = await target.realm.call("aim", target.handle, { attempt, enabled, still: true });
+export async function aim(
+  target: Target,
+  attempt: number,
+  enabled: boolean,
+  still: boolean = true,
+): Promise<Aimed> {
+  const local = await target.realm.call("aim", target.handle, { attempt, enabled, still });
   return { ...target, local, point: await target.realm.pointInTab(local) };
 }
 

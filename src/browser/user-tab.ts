@@ -21,10 +21,8 @@ class ChannelRealm extends Realm {
     super(tab.id, owner);
   }
 
-  protected async invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer> {
-    const answer = await callChunk<EngineAnswer | null>(this.tab, "invoke", this.document, method, args);
-    if (!answer) throw new DocumentGone();
-    return answer;
+  protected invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer | null> {
+    return callChunk(this.tab, "invoke", this.document, method, args);
   }
 
   async child(frame: number): Promise<Realm | undefined> {

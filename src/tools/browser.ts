@@ -15,6 +15,7 @@ import { formatDuration } from "../protocol/time.ts";
 import type { InputOf } from "../protocol/tool.ts";
 import type { browserTool } from "../protocol/tools/browser.ts";
 import * as observe from "./browser-observe.ts";
+import { replay } from "./browser-replay.ts";
 import {
   type BrowserReply,
   checkExpectation,
@@ -53,6 +54,8 @@ async function onBrowser(workspace: Workspace, input: Input, context: ToolContex
         data: { running: false },
         text: (await workspace.stop("graceful")) ? "Stopped the browser." : "The browser was not running.",
       };
+    case "replay":
+      return replay(workspace, input, context);
     case "tabs":
       return listTabs(workspace.running);
     case "tab_switch":
@@ -80,14 +83,32 @@ async function onBrowser(workspace: Workspace, input: Input, context: ToolContex
       const scene = sceneOf(context, workspace, named ?? (await workspace.openTab(env)), input.timeout);
       return report(scene, await go(scene, { action: "navigate", url }, input.wait_until));
     }
-    default:
-      return onPage(await sceneIn(input.tab), input, context);
+    default: {
+      // A ref from the user's tab can mean no other, whereas the managed browser's current tab may have changed.
+      const home = workspace.refs.find(input.ref ?? "")?.realm.tabId;
+      return onPage(
+        await sceneIn(input.tab ?? (home?.startsWith("page-") ? home : undefined)),
+        input,
+        context,
+      );
+    }
   }
 }
 
 type PageInput = Exclude<
   Input,
-  { action: "start" | "status" | "stop" | "tabs" | "tab_switch" | "tab_close" | "new_tab" | "navigate" }
+  {
+    action:
+      | "start"
+      | "replay"
+      | "status"
+      | "stop"
+      | "tabs"
+      | "tab_switch"
+      | "tab_close"
+      | "new_tab"
+      | "navigate";
+  }
 >;
 
 async function onPage(scene: Scene, input: PageInput, context: ToolContext): Promise<BrowserReply> {

@@ -17,7 +17,6 @@ export async function photograph(
 ): Promise<HTMLCanvasElement> {
   const root = document.documentElement;
   const scale = Math.min(wanted, Math.sqrt(MAX_PIXELS / (clip.width * clip.height)));
-  const { width, height } = root.getBoundingClientRect();
   return domToCanvas(root, {
     width: clip.width,
     height: clip.height,
@@ -26,28 +25,28 @@ export async function photograph(
     timeout: RESOURCE_WAIT_MS,
     filter: (node) => (node as Element).localName !== UI_TAG || (keep?.(node as Element) ?? false),
     features: { restoreScrollPosition: true },
-    onCloneNode: (clone) => {
-      // The copy is laid out as the viewport is, so that what is fixed stays put, and then moved under the clip.
-      const copy = clone as HTMLElement;
-      const size = {
-        width: `${width}px`,
-        height: `${Math.min(height, innerHeight)}px`,
-        minHeight: `${innerHeight}px`,
-      };
-      Object.assign(copy.style, size, {
-        overflow: "visible",
-        transform: `translate(${-clip.x}px,${-clip.y}px)`,
-      });
-      const body = copy.querySelector("body");
-      if (body)
-        Object.assign(body.style, {
-          transform: "none",
-          position: "relative",
-          left: `${-scrollX}px`,
-          top: `${-scrollY}px`,
-        });
-    },
+    onCloneNode: (copy) => arrange(copy as HTMLElement, clip),
   });
+}
+
+/** A drawn copy cannot scroll. It is framed as the viewport is, so that fixed and sticky parts stay put, and its content is shifted. */
+function arrange(copy: HTMLElement, clip: Box): void {
+  const { clientWidth: width } = document.documentElement;
+  const isInView =
+    clip.x >= 0 && clip.y >= 0 && clip.x + clip.width <= innerWidth && clip.y + clip.height <= innerHeight;
+  const [shiftX, shiftY] = isInView ? [scrollX, scrollY] : [0, 0];
+  Object.assign(copy.style, {
+    width: `${width}px`,
+    height: `${innerHeight}px`,
+    overflow: isInView ? "hidden" : "visible",
+    transform: `translate(${shiftX - scrollX - clip.x}px,${shiftY - scrollY - clip.y}px)`,
+  });
+  const page = document.createElement("div");
+  page.style.cssText = `display:flow-root;position:relative;width:${width}px;margin:${-shiftY}px 0 0 ${-shiftX}px`;
+  // The library has moved each child by the scroll position, which takes what is fixed along.
+  for (const child of copy.children) (child as HTMLElement).style?.setProperty("transform", "none");
+  page.append(...copy.childNodes);
+  copy.append(page);
 }
 
 /** The browser paints the background of `html` or `body` over the whole window. */

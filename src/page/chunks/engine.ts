@@ -5,7 +5,7 @@ import { type RunningEngine, startEngine } from "../engine/engine.ts";
 
 export { settle, watch } from "../engine/activity.ts";
 
-const engines = new Map<string, { document: Document; engine: RunningEngine }>();
+const engines = new Map<string, RunningEngine>();
 
 /** An id for the document that no other document, before or after a reload, will have. */
 export function open(target: Document = document): string {
@@ -14,18 +14,21 @@ export function open(target: Document = document): string {
     if (!known.document.defaultView) engines.delete(id);
   }
   const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  engines.set(id, { document: target, engine: startEngine(target) });
+  engines.set(id, startEngine(target));
   return id;
 }
 
 /** Null for a frame of another origin. */
 export function openFrame(id: string, frame: number): string | null {
-  const inner = (engines.get(id)?.engine.element(frame) as HTMLIFrameElement | undefined)?.contentDocument;
+  const inner = (engines.get(id)?.element(frame) as HTMLIFrameElement | undefined)?.contentDocument;
   return inner ? open(inner) : null;
 }
 
 /** Null once the document is gone. */
-export function invoke(id: string, method: keyof Engine, args: unknown[]): Promise<EngineAnswer> | null {
-  const known = engines.get(id);
-  return known?.document.defaultView ? known.engine.invoke(method, args) : null;
+export function invoke(
+  id: string,
+  method: keyof Engine,
+  args: unknown[],
+): Promise<EngineAnswer | null> | null {
+  return engines.get(id)?.invoke(method, args) ?? null;
 }

@@ -19,7 +19,9 @@ const MAX_SEARCHED_TEXT = 2_000_000;
 const IDLE_WAIT_MS = 300;
 
 export interface RunningEngine {
-  invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer>;
+  document: Document;
+  /** Null once the document has been replaced. */
+  invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer | null>;
   element(handle: number): Element | undefined;
   guard: Guard;
 }
@@ -32,7 +34,9 @@ export function startEngine(document: Document): RunningEngine {
   return {
     guard,
     element: (handle) => handles.peek(handle)?.element,
-    async invoke(method, args): Promise<EngineAnswer> {
+    document,
+    async invoke(method, args): Promise<EngineAnswer | null> {
+      if (!document.defaultView) return null;
       try {
         // JSON has turned each argument that was left out into null.
         const value = await Reflect.apply(

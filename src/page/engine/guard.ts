@@ -4,6 +4,7 @@ import { activeElement, contains, elementAt } from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { identify, isInAlikePlace } from "./identity.ts";
 import { Objected } from "./objection.ts";
+import { controlOf } from "./roles.ts";
 import { isDisabled } from "./states.ts";
 
 const POINTER_EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(
@@ -66,7 +67,7 @@ export class Guard {
       else if (event.type === completion && this.#isOnTarget(watch, event))
         watch.verdict = { outcome: "passed" };
     }
-    if (watch.verdict.objection) {
+    if (watch.verdict.objection || (outcome === "missed" && this.#strays(watch, event))) {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
@@ -99,9 +100,20 @@ export class Guard {
     if (isMoved || (isRelabelled && this.handles.findAgain(watch.handle))) this.handles.verify(watch.handle);
   }
 
+  /** When the target has moved since the press, the release must not work what has come to lie there. */
+  #strays(watch: Watch, event: Event): boolean {
+    const works = /click$/.test(event.type) || controlOf(this.#hitOf(event)) !== undefined;
+    return works && !this.#isOnTarget(watch, event);
+  }
+
+  /** An ancestor that has captured the pointer gets the events that are meant for the target. */
   #isOnTarget({ handle }: Watch, event: Event): boolean {
-    const held = handle === undefined ? undefined : this.handles.peek(handle);
-    return held !== undefined && reaches(this.#hitOf(event), held.element);
+    const target = handle === undefined ? undefined : this.handles.peek(handle)?.element;
+    const { clientX: x, clientY: y } = event as MouseEvent;
+    return (
+      target !== undefined &&
+      (reaches(this.#hitOf(event), target) || reaches(elementAt(this.document, { x, y }), target))
+    );
   }
 
   /** From the window, an event inside a closed shadow root seems to be at its host. */

@@ -4,8 +4,9 @@ import { noteListener } from "./roles.ts";
 
 /** The entry for the managed browser, which runs it in an isolated world of every document, before any script. */
 
-const world = globalThis as { agntEngine?: unknown };
-if (!world.agntEngine) {
+const world = globalThis as { agntEngine?: { document: Document; note: unknown } };
+// A new window's first page takes over the world of its blank document.
+if (world.agntEngine?.document !== document) {
   const engine = startEngine(document);
   engine.guard.listen();
   world.agntEngine = {

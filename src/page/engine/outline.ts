@@ -5,7 +5,7 @@ import type { Handles } from "./handles.ts";
 import { identify } from "./identity.ts";
 import { unfit } from "./objection.ts";
 import { isControlRole, nameOf, ROW_ROLES, roleOf } from "./roles.ts";
-import { rowText } from "./rows.ts";
+import { piecesOf, rowText } from "./rows.ts";
 import { cluesOf, fieldValue } from "./states.ts";
 import { type Entry, walk } from "./walk.ts";
 
@@ -90,10 +90,17 @@ export function locate(document: Document, { selector, role, name, row, visible 
     const its = roleOf(element);
     if (role !== undefined && its !== role) return false;
     if (wanted !== undefined && nameOf(element, its).toLowerCase() !== wanted) return false;
-    return row === undefined || mentions(rowText(identify(element)), row);
+    return row === undefined || isInRow(element, row);
   });
   const shown = found.filter(isVisible);
   return shown.length > 0 || visible ? shown : found;
+}
+
+/** `phrase` may be taken from the row as a snapshot shows it, or from its whole text, buttons included. */
+function isInRow(element: Element, phrase: string): boolean {
+  const identity = identify(element);
+  const whole = identity.row ? piecesOf(identity.row).filter(({ kind }) => kind !== "value") : [];
+  return [rowText(identity), whole.map(({ text }) => text).join(" ")].some((text) => mentions(text, phrase));
 }
 
 /** Whole words only: order 104 is not order 1042. */

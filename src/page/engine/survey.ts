@@ -54,10 +54,9 @@ export class Surveys {
 
   #veilAt(hit: Element, { x, y }: Point): Element | undefined {
     const layer = closest(hit, (at) => getComputedStyle(at).position === "fixed");
-    const below = this.document
-      .elementsFromPoint(x, y)
-      .find((at) => at.matches(DRAWN) || isControlRole(roleOf(at)));
-    return layer && below && !contains(layer, below) ? layer : undefined;
+    if (!layer) return undefined;
+    const below = this.document.elementsFromPoint(x, y).filter((at) => !contains(layer, at));
+    return below.some((at) => at.matches(DRAWN) || isControlRole(roleOf(at))) ? layer : undefined;
   }
 
   #difference(hit: Element, survey: Survey | undefined): string | undefined {

@@ -159,6 +159,13 @@ export const BROWSER_ACTIONS = {
     optional: ["top_n", "include_disabled", "tab", "raw"],
     positional: ["instruction"],
   },
+  replay: {
+    summary: "Repeat the steps that led to an error, and say whether it comes back",
+    example: "agnt browser replay err-3f9a1c",
+    required: ["error_id"],
+    optional: ["timeout", "raw"],
+    positional: ["error_id"],
+  },
   start: {
     summary: "Start the browser",
     example: "agnt browser start --headed",

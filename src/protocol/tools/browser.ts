@@ -93,6 +93,7 @@ export const browserTool = defineTool({
     instruction: words("What you want to do, in words"),
     top_n: z.number().int().min(1).max(100).default(8).describe("The most candidates to give"),
     include_disabled: flag("Rank disabled elements too"),
+    error_id: words("The id of an error, from get_errors or an action's reply", 100),
     headed: z.boolean().optional().describe("Show the browser's window"),
     timeout: duration("ms").optional().describe("How long to wait, like 5s; a bare number is milliseconds"),
     raw,
@@ -104,6 +105,7 @@ export const browserTool = defineTool({
     find: "snapshot only rows with this text",
     expect_text: "must show afterwards",
     instruction: "observe_actions ranks refs for it",
+    error_id: "replay repeats its steps, to check a fix",
     timeout: "like 5s",
   },
   output: z
@@ -145,6 +147,10 @@ export const browserTool = defineTool({
       snapshotId: z.string(),
       instruction: z.string(),
       candidates: z.array(actionCandidate),
+      verdict: z.enum(["still_fails", "not_reproduced", "incomplete"]),
+      steps: z.array(z.string()),
+      steps_taken: z.number(),
+      errors: effects.shape.errors,
     })
     .partial(),
   actions: BROWSER_ACTIONS,

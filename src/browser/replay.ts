@@ -1,0 +1,149 @@
+import type { ErrorEntry, Incident } from "../errors/entry.ts";
+import type { RecalledError } from "../errors/feed.ts";
+import type { InteractionData } from "../protocol/events.ts";
+import { Failure } from "../protocol/failure.ts";
+import type { Locator } from "../protocol/page-engine.ts";
+import { MASK, maskUrl } from "../protocol/secrets.ts";
+import { click, type Outcome, select, type } from "./actions.ts";
+import { press } from "./managed-actions.ts";
+import { load } from "./pool.ts";
+import type { Step } from "./replay-plan.ts";
+import type { Scene } from "./scene.ts";
+import type { ManagedTab } from "./tab.ts";
+import { findAll } from "./targets.ts";
+import { poll } from "./waiting.ts";
+import { wordsOf } from "./words.ts";
+
+const LOAD_MS = 15_000;
+const FIND_MS = 3000;
+/** An error is waited for as long as it took the first time, and this much more. */
+const LINGER = { extraMs: 500, maxMs: 10_000 };
+
+export interface Replayed {
+  verdict: "still_fails" | "not_reproduced" | "incomplete";
+  taken: number;
+  /** Why it is incomplete. */
+  reason?: string;
+  errors: Incident[];
+}
+
+/** Takes the steps in a tab of their own. A fix is reported only when every one of them ran. */
+export async function replaySteps(
+  scene: Scene<ManagedTab>,
+  recalled: RecalledError & { gap?: string },
+  steps: Step[],
+): Promise<Replayed> {
+  const { errors, project, timeline } = scene.workspace;
+  const sinceSeq = timeline.seq;
+  const originals = [recalled.incident, ...recalled.incident.effects];
+  let seen: Incident[] = [];
+  const isBack = async (): Promise<boolean> => {
+    seen = await errors.collect(project, { sinceSeq });
+    return seen.some((incident) =>
+      [incident, ...incident.effects].some((entry) =>
+        originals.some((original) => isSameError(entry, original)),
+      ),
+    );
+  };
+
+  let taken = 0;
+  let reason = await obstacleIn(() => open(scene, recalled.url));
+  await errors.collect(project, { after: sinceSeq });
+  for (const step of steps) {
+    if (reason || (await isBack())) break;
+    const obstacle = step.obstacle ?? (await obstacleIn(() => take(scene, step)));
+    if (obstacle) reason = `could not take step ${taken + 1} of ${steps.length}, ${step.label}: ${obstacle}`;
+    else taken++;
+  }
+  const lingerMs = delayOf(scene, recalled) + LINGER.extraMs;
+  const allowed = reason ? 0 : Math.min(lingerMs, scene.allow(LINGER.maxMs));
+  if (await poll(scene, allowed, isBack)) return { verdict: "still_fails", taken, errors: seen };
+  reason ??=
+    recalled.gap ??
+    (allowed < lingerMs ? "the error first came long after the last step; pass a longer timeout" : undefined);
+  return { verdict: reason ? "incomplete" : "not_reproduced", taken, reason, errors: seen };
+}
+
+/** The id is not enough: an edit may move the faulty line, and a message may hold a time or a serial number. */
+function isSameError(one: ErrorEntry, other: ErrorEntry): boolean {
+  const gist = ({ category, message }: ErrorEntry): string =>
+    `${category} ${message.replace(/\w*\d\w*/g, "0")}`;
+  return one.id === other.id || gist(one) === gist(other);
+}
+
+async function obstacleIn(work: () => Promise<unknown>): Promise<string | undefined> {
+  try {
+    await work();
+    return undefined;
+  } catch (error) {
+    if (error instanceof Failure) return error.message;
+    throw error;
+  }
+}
+
+async function open({ tab, allow }: Scene<ManagedTab>, url: string): Promise<void> {
+  if (url.includes(MASK) || url.includes(encodeURIComponent(MASK)))
+    throw new Failure("the page's URL holds a masked value");
+  await load(tab, url, allow(LOAD_MS));
+  const { status = 200, loading } = tab.state;
+  tab.state.check();
+  if (loading) throw new Failure("the page did not finish loading");
+  if (status >= 400) throw new Failure(`the page answered ${status}`);
+  const [wanted, reached] = [new URL(url), new URL(tab.url)];
+  if (
+    reached.origin !== wanted.origin ||
+    (reached.pathname !== wanted.pathname && /log.?in|sign.?in|auth/i.test(reached.pathname))
+  ) {
+    throw new Failure(`the page led to ${maskUrl(tab.url)}; sign in with the browser tool first`);
+  }
+}
+
+async function take(scene: Scene<ManagedTab>, { action, interaction }: Step): Promise<void> {
+  const { value = "", key = "", control } = interaction;
+  const query = action === "press" && !control ? {} : { ref: await findAgain(scene, interaction) };
+  const act = (): Promise<Outcome> => {
+    if (action === "press") return press(scene, query, key);
+    if (action === "type") return type(scene, query, value, false);
+    return action === "select" ? select(scene, query, value) : click(scene, query, action);
+  };
+  const { unfinished } = (await act()).effects;
+  scene.tab.state.check();
+  if (unfinished.length > 0) throw new Failure(`${unfinished[0]} did not finish`);
+}
+
+/** By role and name. The selector only tells lookalikes apart, or finds what has no role. */
+async function findAgain(scene: Scene, { control, target }: InteractionData): Promise<string> {
+  const { role, name = target.text ?? "", row, selector = target.selector || undefined } = control ?? {};
+  const locators: Locator[] = [
+    ...(role ? [{ role, name, row }] : []),
+    ...(selector ? [{ role, selector, row }] : []),
+  ];
+  const spelling = (text: string): string => wordsOf(text).join("").slice(0, 40);
+  let ref: string | undefined;
+  await poll(scene, FIND_MS, async () => {
+    for (const locator of locators) {
+      const { matches, count } = await findAll(scene, locator);
+      const [only] = matches;
+      if (only && count === 1 && spelling(only.name) === spelling(name))
+        ref ??= scene.workspace.refs.name(only);
+      if (ref) break;
+    }
+    return ref;
+  });
+  if (ref) return ref;
+  throw new Failure(
+    `no single such element is on ${maskUrl(scene.tab.url)}. The page may need a sign-in, or other data.`,
+  );
+}
+
+/** How long after the last step, or the load, the error came the first time. */
+function delayOf({ workspace }: Scene, { incident, steps, url }: RecalledError): number {
+  const events = workspace.timeline.events(workspace.project, { types: ["interaction", "refresh"] });
+  const last = events.findLast((event) =>
+    steps.length > 0
+      ? event.data === steps.at(-1)
+      : event.type === "refresh" && event.url === url && event.time <= incident.lastSeen,
+  );
+  // One that keeps coming, as a poll's does, tells nothing by its last time.
+  return last && incident.count === 1 ? Math.max(0, incident.lastSeen - last.time) : 0;
+}

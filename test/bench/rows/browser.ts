@@ -1,0 +1,117 @@
+import { countTokens } from "gpt-tokenizer";
+import { ordersTable } from "../../e2e/browser/pages.ts";
+import { Site } from "../../e2e/browser/support.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
+import { connect, contenders, peerChromium } from "../contenders.ts";
+import { interleave, type Report, timed } from "../measure.ts";
+
+const ROUNDS = 15;
+const FORM = `<h1>Newsletter</h1><label>Email <input id="email"></label><label><input type="checkbox"> Weekly</label>
+  <button onclick="fetch('/got', { method: 'POST', body: 'join' }).then((r) => r.text()).then((n) => out.textContent = 'Member ' + n)">Join</button>
+  <p id="out"></p>`;
+
+type Tool = Awaited<ReturnType<typeof connect>>;
+type Operation = (tool: Tool, round: number) => Promise<{ ms: number; result: { text: string } }>;
+
+function check(holds: unknown, tool: Tool, what: string) {
+  if (!holds) throw new Error(`${tool.name}: ${what}`);
+}
+
+export async function run(): Promise<Report> {
+  await using sandbox = new Sandbox();
+  await using stack = new AsyncDisposableStack();
+  const site = stack.adopt(new Site(), (own) => own.stop());
+  const tools: Tool[] = [];
+  for (const contender of contenders(peerChromium(sandbox)))
+    tools.push(stack.use(await connect(contender, sandbox)));
+
+  const openInAll = async (html: string) => {
+    for (const tool of tools) await tool.call(tool.navigate(site.page(html)));
+  };
+  const refTo = async (tool: Tool, pattern: RegExp) => {
+    const { text } = await tool.call(tool.snapshot());
+    return (
+      text
+        .split("\n")
+        .find((line) => pattern.test(line))
+        ?.match(tool.ref)?.[1] ?? text
+    );
+  };
+  const snapshotShowing =
+    (sign: string): Operation =>
+    async (tool) => {
+      const taken = await timed(() => tool.call(tool.snapshot()));
+      check(taken.result.text.includes(sign), tool, `the snapshot lacks ${sign}`);
+      return taken;
+    };
+  const table: Report["table"] = [["ms / tokens", ...tools.map(({ name }) => name)]];
+  const measure = async (label: string, operation: Operation, rounds = ROUNDS) => {
+    const tokens = new Map<Tool, number>();
+    const ms = await interleave(tools, rounds, async (tool, round) => {
+      const { ms, result } = await operation(tool, round);
+      tokens.set(tool, countTokens(result.text));
+      return ms;
+    });
+    table.push([label, ...tools.map((tool, at) => `${Math.round(ms[at])} / ${tokens.get(tool)}`)]);
+    return { ms, tokens: tokens.get(tools[0]) ?? Infinity };
+  };
+
+  await openInAll(FORM);
+  await measure("snapshot of a small form", snapshotShowing("Weekly"));
+  const click = await measure("click that sends a request", async (tool) => {
+    const [ref, before] = [await refTo(tool, /button "Join"/), site.received.length];
+    const clicked = await timed(() => tool.call(tool.click(ref)));
+    await until(() => site.received.length === before + 1, 5000);
+    check(
+      tool !== tools[0] || clicked.result.text.includes(`Member ${before + 1}`),
+      tool,
+      "the reply lacks the effect",
+    );
+    return clicked;
+  });
+  await measure("fill", async (tool, round) => {
+    const [ref, text] = [await refTo(tool, /textbox "Email/), `kim${round}@example.test`];
+    const filled = await timed(() => tool.call(tool.fill(ref, text)));
+    check(
+      (await tool.call(tool.evaluate("email.value"))).text.includes(text),
+      tool,
+      "the field was not filled",
+    );
+    return filled;
+  });
+  await measure("screenshot", async (tool) => {
+    const taken = await timed(() => tool.call(tool.screenshot()));
+    check(taken.result.hasImage, tool, "no image came");
+    return taken;
+  });
+  await measure("evaluate", async (tool, round) => {
+    const evaluated = await timed(() => tool.call(tool.evaluate(`${round} + 7000`)));
+    check(evaluated.result.text.includes(String(round + 7000)), tool, "the value is wrong");
+    return evaluated;
+  });
+  await openInAll(ordersTable(625));
+  const large = await measure("snapshot of a 625-row table", snapshotShowing("Customer 3"), 7);
+  const found = await timed(() => tools[0].call(["browser", { action: "snapshot", find: "Customer 600" }]));
+
+  const [clickRatio, largeRatio] = [click.ms[0] / click.ms[1], large.ms[0] / Math.min(...large.ms.slice(1))];
+  return {
+    title: "Browser control",
+    table,
+    targets: [
+      {
+        claim: `a click with its effects takes ${clickRatio.toFixed(2)} of chrome-devtools-mcp's time (at most 0.5)`,
+        met: clickRatio <= 0.5,
+      },
+      {
+        claim: `the table's snapshot takes ${largeRatio.toFixed(2)} of the fastest peer's time (at most 0.33)`,
+        met: largeRatio <= 1 / 3,
+      },
+      { claim: `it has ${large.tokens} tokens (at most 4,000)`, met: large.tokens <= 4000 },
+      {
+        claim: `row 600 is one more call away, of ${Math.round(found.ms)} ms`,
+        met: /1600.*\n.*\n.*button "Edit"/.test(found.result.text),
+      },
+    ],
+  };
+}

@@ -1,0 +1,158 @@
+import { expect, test } from "bun:test";
+import { eventually } from "../../support/until.ts";
+import { refOf, useDriver } from "./support.ts";
+
+const browser = useDriver();
+const { site } = browser;
+
+test("the reply waits for the requests that the click started, one after another", async () => {
+  site.routes.set("/slow", () => Bun.sleep(250).then(() => new Response("Arrived")));
+  const page = await browser.open(
+    `<button onclick="fetch('/slow').then(() => fetch('/slow?2')).then((r) => r.text()).then((t) => out.textContent = t)">Load</button><p id="out">`,
+  );
+  expect(await browser.do("click", { ref: refOf(page, "Load") })).toEndWith('+ text "Arrived"');
+});
+
+test("a request that never ends is named, and holds neither this reply nor the next", async () => {
+  site.routes.set("/never", () => new Promise(() => {}));
+  const page = await browser.open(`<button onclick="fetch('/never')">Wait</button><button>Other</button>`);
+  expect(await browser.do("click", { ref: refOf(page, "Wait"), timeout: "2s" })).toEndWith(
+    "Still loading: GET /never",
+  );
+  expect(await browser.do("click", { ref: refOf(page, "Other") })).not.toContain("Still loading");
+});
+
+test("errors and failed requests reach the reply and get_errors, without a proxy and with secrets masked", async () => {
+  site.routes.set("/api/orders", () =>
+    Response.json({ error: "stock service unavailable" }, { status: 500 }),
+  );
+  const page = await browser.open(`<button onclick="order()">Order</button><script>
+    async function order() { await fetch("/api/orders?token=s3cret", { method: "POST" }); console.error("%s failed", "Order"); undefined.total }</script>`);
+  const reply = await browser.do("click", { ref: refOf(page, "Order") });
+  const errors = await browser.mcp.text("get_errors");
+  for (const text of [reply, errors]) {
+    for (const part of ["stock service unavailable", "Order failed", "reading 'total'"])
+      expect(text).toContain(part);
+    expect(text).not.toContain("s3cret");
+  }
+  expect(errors).not.toContain("2x");
+});
+
+test("navigation is reported, and history works", async () => {
+  const next = site.page("<title>Next</title><h1>Next</h1>", "b.test");
+  const page = await browser.open(
+    `<title>First</title><a href="${next}">On</a><button onclick="history.pushState(0, '', '/pushed')">Push</button>`,
+  );
+  expect(await browser.do("click", { ref: refOf(page, "On") })).toEndWith(`Page: ${next} "Next"`);
+  expect(await browser.do("back")).toEndWith('"First"');
+  expect(await browser.do("forward")).toEndWith('"Next"');
+  await browser.eval("window.old = true");
+  await browser.do("reload");
+  expect(await browser.eval("'old' in window")).toBe(false);
+  expect(await browser.refusal("forward")).toContain("no page to go forward to");
+  await browser.do("back");
+  expect(await browser.do("click", { name: "Push" })).toContain(`Page: ${site.url("/pushed")}`);
+  expect(await browser.do("back")).toContain("/page-");
+  expect(await browser.do("navigate", { url: "#part" })).toContain("#part");
+  expect(await browser.do("navigate", { url: "/missing" })).toContain("(HTTP 404)");
+});
+
+test("a page that cannot be opened says why", async () => {
+  const closed = Bun.serve({ port: 0, fetch: () => new Response() });
+  const { port } = closed;
+  await closed.stop();
+  expect(await browser.refusal("navigate", { url: `localhost:${port}` })).toContain(
+    "ERR_CONNECTION_REFUSED. Is its server running?",
+  );
+  expect(await browser.refusal("navigate", { url: "javascript:alert(1)" })).toContain("not a page to open");
+});
+
+test("wait_until answers before a slow page has loaded", async () => {
+  const gate = Promise.withResolvers<Response>();
+  site.routes.set("/gate.png", () => gate.promise);
+  await browser.do("navigate", { url: site.page(`<img src="/gate.png">`), wait_until: "domcontentloaded" });
+  expect(await browser.eval("document.readyState")).toBe("interactive");
+  gate.resolve(new Response());
+  await browser.do("wait");
+  expect(await browser.eval("document.readyState")).toBe("complete");
+});
+
+test("a dialog is reported at once, hangs no call, and can be answered", async () => {
+  const page = await browser.open(
+    `<button onclick="got(confirm('Sure?')); got(prompt('Name?', 'Kim')); document.body.append('Over')">Ask</button>`,
+  );
+  expect(await browser.do("click", { ref: refOf(page, "Ask") })).toContain('confirm dialog says "Sure?"');
+  for (const action of ["snapshot", "screenshot", "reload"])
+    expect(await browser.refusal(action)).toContain("Sure?");
+  expect(await browser.do("dialog")).toContain('prompt dialog says "Name?"');
+  expect(await browser.do("dialog", { accept: true, text: "Ann" })).toContain('+ text "Over"');
+  expect(browser.received).toEqual(["false", "Ann"]);
+  expect(await browser.refusal("dialog")).toContain("No dialog is open");
+});
+
+test("beforeunload holds a navigation until it is answered", async () => {
+  const page = await browser.open(
+    `<title>Draft</title><button onclick="onbeforeunload = (event) => event.preventDefault()">Edit</button>`,
+  );
+  await browser.do("click", { ref: refOf(page, "Edit") });
+  const url = site.page("<title>Away</title>");
+  expect(await browser.do("navigate", { url })).toContain("asks whether to leave");
+  await browser.do("dialog", { accept: false });
+  expect(await browser.eval("document.title")).toBe("Draft");
+  await browser.do("navigate", { url });
+  expect(await browser.do("dialog", { accept: true })).toContain('"Away"');
+});
+
+test("pop-ups become tabs, prepared before their first script, and refs keep to their tab", async () => {
+  const popup = site.page(
+    `<script>got(typeof __devtool_managed)</script><button onclick="got('done'); window.close()">Done</button>`,
+  );
+  const page = await browser.open(
+    `<button onclick="window.open('${popup}')">Open</button><a href="${popup}" target="_blank">Blank</a>`,
+  );
+  for (const name of ["Open", "Blank"]) {
+    const tab = (await browser.json("click", { ref: refOf(page, name) })).effects.opened_tabs[0];
+    await browser.do("tab_switch", { tab });
+    expect(await browser.refusal("click", { ref: refOf(page, name) })).toMatch(
+      /^COMPUTER_REF_STALE: e\d+ is from tab t1/,
+    );
+    await browser.do("click", { name: "Done", timeout: "30s" });
+    await eventually(async () =>
+      expect((await browser.json("tabs")).tabs).toMatchObject([{ id: "t1", current: true }]),
+    );
+  }
+  expect(browser.received).toEqual(["string", "done", "string", "done"]);
+});
+
+test("tabs can be opened, worked in from afar, and closed", async () => {
+  const page = await browser.open(`<button onclick="got('first')">First</button>`);
+  const { targetId } = await browser.json("new_tab", { url: site.page("<title>Second</title>") });
+  await browser.do("click", { ref: refOf(page, "First"), tab: "t1" });
+  expect(browser.received).toEqual(["first"]);
+  expect(await browser.do("tabs")).toMatch(new RegExp(`${targetId} .* "Second" current`));
+  expect((await browser.json("tab_close")).tabs).toMatchObject([{ id: "t1", current: true }]);
+  expect(await browser.refusal("snapshot", { tab: "t99" })).toContain("Known ids: t1");
+});
+
+test("a download is saved, and the reply says where", async () => {
+  site.routes.set(
+    "/report",
+    () => new Response("a,b", { headers: { "content-disposition": "attachment; filename=report.csv" } }),
+  );
+  const page = await browser.open(`<a href="/report">Export</a>`);
+  const reply = await browser.do("click", { ref: refOf(page, "Export") });
+  const path = reply.match(/"report.csv" to (.*)/)?.[1] ?? reply;
+  await eventually(async () => expect(await Bun.file(path).text()).toBe("a,b"));
+});
+
+test("replay repeats the agent's own steps on a page without a proxy", async () => {
+  const form = (code: string) =>
+    `<form onsubmit="event.preventDefault(); if (q.value === 'boom') ${code}"><input id="q" aria-label="Query"></form>`;
+  await browser.open(form("missing()"));
+  const { effects, url } = await browser.json("type", { name: "Query", text: "boom", submit: true });
+  const replay = () => browser.do("replay", { error_id: effects.errors[0].id });
+  expect(await replay()).toStartWith("It still fails");
+  site.routes.set(new URL(url).pathname, form("got('ran')"));
+  expect(await replay()).toStartWith("It was not reproduced");
+  expect(browser.received).toEqual(["ran"]);
+});
