@@ -30,7 +30,7 @@ export interface Replayed {
 /** Takes the steps in a tab of their own. A fix is reported only when every one of them ran. */
 export async function replaySteps(
   scene: Scene<ManagedTab>,
-  recalled: RecalledError & { gap?: string },
+  recalled: RecalledError,
   steps: Step[],
 ): Promise<Replayed> {
   const { errors, project, timeline } = scene.workspace;
