@@ -1,5 +1,3 @@
-import { parseStack } from "error-stack-parser-es/lite";
-
 /** A position in a script as it ran. Lines and columns count from 1. */
 export interface Frame {
   url: string;
@@ -8,6 +6,10 @@ export interface Frame {
 }
 
 const MAX_FRAMES = 30;
+// The stack libraries drop an address's own parentheses, which Next.js has in its layers and route groups.
+const V8_FRAME = /^\s+at (?:async )?(?:[^(]{0,300} \()?([\w-]+:\/\/\S+?):(\d+):(\d+)\)?$/;
+/** Firefox and Safari. */
+const AT_SIGN_FRAME = /^(?:[^@:]{0,300}@)?([\w-]+:\/\/\S+?):(\d+):(\d+)$/;
 const NOT_APPLICATION =
   /node_modules|\/__devtool_|^node:|^\w+-extension:|\/@(?:vite|react-refresh|id)\b|\[turbopack\]|\/webpack\/(?:bootstrap|runtime)|\/turbopack-|<anonymous>/;
 
@@ -17,10 +19,12 @@ export function isApplicationCode(address: string): boolean {
 
 /** The frames of a stack from Chromium, Firefox or Safari that may be the app's own. */
 export function framesOf(stack: string): Frame[] {
-  // Firefox marks where a stack crossed an await, and the parser would read that as part of a name.
-  const parsed = parseStack(stack.replace(/^[\w ]+\*/gm, ""), { allowEmpty: true });
-  return parsed
-    .flatMap(({ file, line, col }) => (file && line ? [{ url: file, line, column: col ?? 1 }] : []))
+  return stack
+    .split("\n")
+    .flatMap((text) => {
+      const [, url, line, column] = V8_FRAME.exec(text) ?? AT_SIGN_FRAME.exec(text) ?? [];
+      return url ? [{ url, line: Number(line), column: Number(column) }] : [];
+    })
     .filter(({ url }) => isApplicationCode(url))
     .slice(0, MAX_FRAMES);
 }

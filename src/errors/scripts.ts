@@ -8,6 +8,7 @@ const FETCH_TIMEOUT_MS = 5000;
 const KEEP_MS = 1000;
 const MAX_KEPT = 50;
 const MAX_BUNDLES = 12;
+const MAP_COMMENT = /^\n\/\/# sourceMappingURL=(\S+)/;
 const SCRIPT_PATH = /\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx?)$/;
 
 export interface Script {
@@ -47,9 +48,7 @@ export class Scripts {
     // An inline script's address is its page's, and asking for a page again may do something.
     const text = url && SCRIPT_PATH.test(url.pathname) ? await this.#read(project, url) : undefined;
     if (!url || text === undefined) return undefined;
-    const reference = /^# sourceMappingURL=(\S+)/.exec(
-      text.slice(text.lastIndexOf("# sourceMappingURL=")),
-    )?.[1];
+    const reference = MAP_COMMENT.exec(text.slice(text.lastIndexOf("\n//# sourceMappingURL=")))?.[1];
     const mapUrl = reference && URL.parse(reference, url.href);
     if (!mapUrl) return { text };
     const isInline = mapUrl.protocol === "data:";

@@ -42,7 +42,7 @@ export const PLANTED_BUGS: Record<ShopName, PlantedBug[]> = {
     bug("hydration mismatch", "/clock", undefined, "Hydration failed", "app/clock/page.jsx:5"),
   ],
   "django-shop": [
-    bug("500 with a traceback", "/", "Price", "KeyError", "shop/views.py:28"),
+    bug("500 with a traceback", "/", "Price", "KeyError: 'mug'", "shop/views.py:28"),
     bug("503 to an XHR", "/", "Stock", "warehouse is offline", "static/shop.js:11"),
     bug("page that raises", "/report", undefined, "division by zero", "shop/views.py:24"),
   ],
@@ -60,4 +60,9 @@ export async function trip(agent: McpSession, { page, button }: PlantedBug): Pro
   if (!button) return loaded;
   await agent.text("browser", { action: "wait", selector: "button:enabled", timeout: "90s" });
   return agent.text("browser", { action: "click", role: "button", name: button });
+}
+
+/** Next.js compiles a route on its first request, which on a slow machine outlasts an action's wait. */
+export async function warmUp(url: string) {
+  for (const path of ["/api/orders", "/clock"]) await (await fetch(url + path, { method: "HEAD" })).bytes();
 }

@@ -19,7 +19,7 @@ export async function openShop(name: ShopName, args: string[] = []) {
     const { url } = await agent.json("proxy", { action: "start", id: "app", target_url, port: 0 });
     // Dev servers print their URL before they listen, and compile on the first request.
     await until(async () => (await fetch(target_url)).ok, 90_000);
-    return { box, agent, url: url as string, [Symbol.asyncDispose]: () => box.dispose() };
+    return { box, agent, url: url as string, target: target_url, [Symbol.asyncDispose]: () => box.dispose() };
   } catch (error) {
     await box.dispose();
     throw error;

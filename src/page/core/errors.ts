@@ -1,6 +1,7 @@
 import type { PageErrorData } from "../../protocol/events.ts";
 import { currentCause } from "./cause.ts";
 import { intercept, quietly } from "./natives.ts";
+import { listenForReact, renderingElement } from "./react.ts";
 import type { TabLink } from "./tab-link.ts";
 
 /** One message may be reported this often by a document, so that a render loop evicts no other error. */
@@ -12,6 +13,7 @@ const HOT_UPDATE =
   /^\[(?:vite\] hot updated|Fast Refresh\] done|HMR\] (?:App is up to date|Updated modules))/;
 
 export function watchErrors(link: TabLink): void {
+  listenForReact();
   const repeats = new Map<string, number>();
   const report = (error: PageErrorData): void => {
     const message = error.message.slice(0, MAX_MESSAGE_LENGTH);
@@ -24,7 +26,7 @@ export function watchErrors(link: TabLink): void {
     link.record("trace", {
       about: "error",
       subject: message,
-      stack: quietly(renderingElement),
+      stack: renderingElement(),
       ...currentCause(),
     });
     link.countError();
@@ -57,17 +59,6 @@ export function watchErrors(link: TabLink): void {
       return original.apply(self, args);
     });
   }
-}
-
-type Renderer = { getCurrentFiber?(): { _debugStack?: Error } | null };
-
-/** Where the JSX that React is working on was written. Its own errors, as at hydration, have no app frame. */
-function renderingElement(): string | undefined {
-  const hook = (window as { __REACT_DEVTOOLS_GLOBAL_HOOK__?: { renderers: Map<number, Renderer> } })
-    .__REACT_DEVTOOLS_GLOBAL_HOOK__;
-  return [...(hook?.renderers.values() ?? [])]
-    .map((renderer) => renderer.getCurrentFiber?.()?._debugStack?.stack)
-    .find(Boolean);
 }
 
 function stackOf(value: unknown): string | undefined {

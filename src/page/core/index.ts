@@ -1,4 +1,5 @@
 import { HOST_KEY, type PageHost } from "../host.ts";
+import { listenFirst } from "../ui/first-listeners.ts";
 import { createApi } from "./api.ts";
 import { followCauses } from "./cause.ts";
 import { loadChunk } from "./chunks.ts";
@@ -23,6 +24,7 @@ function start(target: string | undefined): void {
   expose(HOST_KEY, { ...link, load: loadChunk });
 
   if (isTop) link.record("refresh", { cause: "load" }, location.href, performance.timeOrigin);
+  listenFirst();
   followCauses();
   watchErrors(link);
   watchRequests(link, stayOnProxy(target));

@@ -63,7 +63,11 @@ export function watchRequests(link: TabLink, throughProxy: (url: string) => stri
     intercept(Response.prototype, reader, (original, self, args) => {
       const body = original.apply(self, args) as Promise<unknown>;
       const call = answered.get(self as object);
-      return call ? body.finally(() => enterCause(call.cause)) : body;
+      if (!call) return body;
+      const caller = new Error();
+      return body
+        .finally(() => enterCause(call.cause))
+        .catch((error) => Promise.reject(thrownAt(caller, error)));
     });
   }
 
@@ -120,4 +124,11 @@ async function startOfBody(response: Response): Promise<string> {
   const first = await reader?.read();
   reader?.cancel().catch(() => {});
   return new TextDecoder().decode(first?.value?.subarray(0, MAX_BODY_LENGTH));
+}
+
+/** Chromium's own error for a body that is not JSON has no stack, and fires no event when nothing catches it. */
+function thrownAt(caller: Error, error: unknown): unknown {
+  if (!(error instanceof SyntaxError)) return error;
+  const stack = `${error}\n${caller.stack?.replace(/^Error\n/, "")}`;
+  return Object.assign(new SyntaxError(error.message), { stack });
 }

@@ -1,0 +1,80 @@
+import { expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
+import type { Command } from "commander";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { proxiedApp, raw } from "../support/proxied.ts";
+import { Sandbox } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
+
+test("every command's help has an example", async () => {
+  const check = (command: Command) => {
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help, command.name()).toMatch(/\nExample:\n {2}.*agnt /);
+    command.commands.forEach(check);
+  };
+  for (const load of Object.values(COMMANDS).flatMap(Object.values)) check((await load()).command());
+});
+
+test("results go to stdout; a failure exits with 1 and wrong usage with 2, on stderr", async () => {
+  await using box = new Sandbox();
+  expect(await box.cli(["--version"])).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/^agnt \d+\.\d+\.\d+\n$/),
+    stderr: "",
+  });
+  expect(await box.cli(["status"])).toMatchObject({ code: 0, stdout: expect.stringContaining("agnt up") });
+  const failures: [string[], number, string][] = [
+    [["proxy", "stop", "nope"], 1, 'No proxy has the id "nope"'],
+    [["proxy", "start", "app"], 2, "needs target_url"],
+    [["proxy", "list", "--globl"], 2, "Did you mean --global?"],
+    [["errors", "--limit", "many"], 2, 'limit cannot be "many"'],
+    [["statsu"], 2, "Did you mean status?"],
+  ];
+  for (const [args, code, message] of failures) {
+    expect(await box.cli(args)).toEqual({ code, stdout: "", stderr: expect.stringContaining(message) });
+  }
+});
+
+test("status shows what runs, and errors --follow prints each error once as it comes", async () => {
+  await using box = new Sandbox();
+  await using site = await proxiedApp(await box.mcp(), (_, response) =>
+    response.writeHead(500).end("\u001b[2Jbroken"),
+  );
+  await raw(site.port, "/first");
+  const { stdout } = await box.cli(["status"]);
+  expect(stdout).toMatch(new RegExp(`${site.id} +${site.url} .*\\n\\n1 error, 0 warnings`));
+  expect(await box.json(["status"])).toMatchObject({
+    daemon: { running: true },
+    proxies: [{ id: site.id }],
+    error_count: 1,
+  });
+
+  await using follower = box.spawn(["errors", "--follow"]);
+  const chunks: Uint8Array[] = [];
+  const printed = () => Buffer.concat(chunks).toString();
+  void follower.stdout.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+  await until(() => printed().includes("/first"));
+  await raw(site.port, "/second");
+  await until(() => printed().includes("/second"));
+  expect(printed().match(/GET \/\w+/g)).toEqual(["GET /first", "GET /second"]);
+  expect(printed()).not.toContain("\u001b");
+});
+
+test.each([
+  ["with a browser", {}, /then \[browser:js\] TypeError: .* at shop\.js:8/],
+  [
+    "without one",
+    { AGNT_CHROME: "/no/such/browser" },
+    /then \[proxy:http\] 500 .*"could not reserve the items"\n$/,
+  ],
+])("the demo, %s, trips a bug, prints it and leaves nothing behind", async (_, env, effect) => {
+  await using box = new Sandbox();
+  const { stdout, code } = await box.cli(["demo"], { env: { ...env, TMPDIR: box.project } });
+  expect(stdout).toStartWith("=== Errors (1) ===\n\n[process:shop] TypeError");
+  expect(stdout).toContain("→ server.js:10:");
+  expect(stdout).toMatch(effect);
+  expect(code).toBe(0);
+  expect(await box.json(["daemon", "status"])).toMatchObject({ running: false });
+  expect(readdirSync(box.project).filter((name) => name.startsWith("agnt"))).toEqual([]);
+});

@@ -1,0 +1,147 @@
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import type { Browser } from "puppeteer-core";
+import { launchChromium } from "../support/chromium.ts";
+import { PLANTED_BUGS, trip, warmUp } from "../support/planted-bugs.ts";
+import { connected, proxiedApp } from "../support/proxied.ts";
+import { Sandbox } from "../support/sandbox.ts";
+import { openShop, type ShopName } from "../support/shops.ts";
+import { eventually, until } from "../support/until.ts";
+
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launchChromium();
+});
+afterAll(() => browser.close());
+
+describe("the reply to the action that trips a bug names its message and its true line", () => {
+  const tokens: number[] = [];
+  test.each(Object.keys(PLANTED_BUGS) as ShopName[])("%s", async (name) => {
+    await using shop = await openShop(name);
+    if (name === "next-shop") await warmUp(shop.target);
+    for (const bug of PLANTED_BUGS[name]) {
+      const reply = await trip(shop.agent, bug);
+      expect(reply, bug.kind).toContain(bug.message);
+      expect(reply, bug.kind).toMatch(new RegExp(` ${bug.at}\\b(?!.*not mapped)`));
+      expect(reply.match(/^\[/gm), `${bug.kind} is one incident:\n${reply}`).toHaveLength(1);
+      tokens.push(encode(reply).length);
+    }
+  });
+
+  test("in a median of at most 150 tokens", () => {
+    expect(tokens.length).toBeGreaterThanOrEqual(15);
+    expect(tokens.sort((a, b) => a - b)[tokens.length >> 1]).toBeLessThanOrEqual(150);
+  });
+});
+
+test("a click, its 500, the traceback and the page's error are one incident, and a poll's failure is another", async () => {
+  await using shop = await openShop("django-shop");
+  await using page = await browser.newPage();
+  await page.goto(shop.url);
+  await page.click("#price");
+  await eventually(async () => {
+    expect((await shop.agent.text("get_errors")).replace(/\w+ ago|err-\w+/g, "…")).toBe(`=== Errors (1) ===
+
+[process:dev] KeyError (1x, …)
+  'mug'
+  → shop/views.py:28
+    return JsonResponse({"price": PRICES[request.GET["item"]]})
+  then [proxy:http] 500 Internal Server Error: GET /api/price?item=mug at static/shop.js:4:26
+  then [browser:js] SyntaxError: Unexpected token '<', "<!DOCTYPE "... is not valid JSON at static/shop.js:5:34
+  after: click button "Price"
+  page: ${shop.url}/
+  id: …`);
+  });
+
+  await shop.agent.text("browser", { action: "navigate", proxy_id: "app", url: "/?polling" });
+  const polls = async () =>
+    (await shop.agent.json("proxylog", { url_pattern: "/api/poll", raw: true })).count;
+  const before = await until(polls);
+  for (let clicks = 0; clicks < 3 || (await polls()) < before + 5; clicks++) {
+    expect(
+      await shop.agent.text("browser", { action: "click", role: "button", name: "Refresh" }),
+    ).not.toMatch(/^\[/m);
+  }
+  const { errors } = await shop.agent.json("get_errors", { raw: true });
+  const polled = errors.filter(({ message }) => /queue|poll/.test(message));
+  expect(polled.map(({ source }) => source)).toContain("process:dev");
+  expect(polled.filter(({ after }) => after)).toEqual([]);
+});
+
+test("webpack's evaluated modules are mapped, also after a hot update has moved the line", async () => {
+  await using shop = await openShop("next-shop", ["--webpack"]);
+  await using page = await browser.newPage();
+  page.setDefaultTimeout(90_000);
+  await page.goto(shop.url);
+  await page.locator("fieldset:enabled button:nth-of-type(2)").click();
+  await eventually(async () =>
+    expect(await shop.agent.text("get_errors")).toContain("→ app/counter.jsx:11:24\n"),
+  );
+
+  const source = readFileSync(join(shop.box.project, "app/counter.jsx"), "utf8");
+  shop.box.write({
+    "app/counter.jsx": source
+      .replace("  const cart", "  const label = 'Sum';\n  const cart")
+      .replace("  Total\n", "  {label}\n"),
+  });
+  await page.locator("::-p-aria(Sum)").click();
+  await eventually(async () => {
+    const { errors } = await shop.agent.json("get_errors", { raw: true });
+    expect(errors).toMatchObject([
+      { location: "app/counter.jsx:12:24", source_line: "alert(cart.summary.total);", older: false },
+      { location: "app/counter.jsx:11:24", older: true },
+    ]);
+  });
+});
+
+test("minified bundles are mapped through external maps, in the page and on the server, and a map elsewhere is never fetched", async () => {
+  await using box = new Sandbox();
+  const agent = await box.mcp();
+  box.write({
+    "packages/web/src/pay.ts": "const fees: Record<string, number[]> = {};\n\nfees.card.push(1);\n",
+  });
+  const root = join(box.project, "packages/web");
+  await Bun.build({
+    entrypoints: [join(root, "src/pay.ts")],
+    outdir: join(root, "out"),
+    minify: true,
+    sourcemap: "linked",
+  });
+  const built = (name: string) => readFileSync(join(root, "out", name), "utf8");
+  await using elsewhere = await proxiedApp(await box.mcp([], { cwd: box.home }), {});
+  await using site = await proxiedApp(agent, {
+    "/": "<script src=/assets/pay.js></script><script src=/stray.js></script>",
+    "/assets/pay.js": built("pay.js"),
+    "/assets/pay.js.map": built("pay.js.map"),
+    "/stray.js": `stray();\n//# sourceMappingURL=${elsewhere.app.origin}/stray.js.map`,
+  });
+  await using page = await browser.newPage();
+  await page.goto(site.url);
+  await connected(page);
+  await agent.call("run", {
+    raw: true,
+    command: "node",
+    args: ["packages/web/out/pay.js"],
+    id: "job",
+    mode: "foreground",
+  });
+
+  await eventually(async () => {
+    const { errors } = await agent.json("get_errors", { raw: true });
+    const located = errors
+      .filter(({ location }) => location)
+      .map(({ source, location, location_mapped }) => [
+        source,
+        location.replace(/:\d+$/, ""),
+        location_mapped,
+      ]);
+    expect(located.sort()).toEqual([
+      ["browser:js", "/stray.js:1", false],
+      ["browser:js", "packages/web/src/pay.ts:3", true],
+      ["process:job", "packages/web/src/pay.ts:3", true],
+    ]);
+  });
+  expect(elsewhere.app.seen).toEqual([]);
+});
