@@ -1,6 +1,6 @@
-import { domToCanvas } from "modern-screenshot";
 import type { Box } from "../../protocol/page-engine.ts";
 import { UI_TAG } from "../host.ts";
+import { redraw } from "../ui/redraw.ts";
 
 /** Phones refuse a larger canvas. */
 const MAX_PIXELS = 16_000_000;
@@ -17,7 +17,7 @@ export async function photograph(
 ): Promise<HTMLCanvasElement> {
   const root = document.documentElement;
   const scale = Math.min(wanted, Math.sqrt(MAX_PIXELS / (clip.width * clip.height)));
-  return domToCanvas(root, {
+  return redraw(root, {
     width: clip.width,
     height: clip.height,
     scale,
