@@ -1,4 +1,4 @@
-import { statePaths } from "../platform/paths.ts";
+import { isPipe, statePaths } from "../platform/paths.ts";
 import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 
 /** Nothing listens on the socket, so the request was never seen and may safely be sent again. */
@@ -18,7 +18,10 @@ export async function requestDaemon(path: string, { body, signal }: RequestOptio
   const request = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
   // A fresh connection each time: a kept one may lead to a daemon that has died since.
   const options = { ...request, unix: socket, signal, timeout: false, keepalive: false };
-  const response = await fetch(`http://daemon${path}`, options).catch((error: unknown) => {
+  const sent = isPipe(socket)
+    ? import("../platform/windows/pipe-http.ts").then(({ fetchPipe }) => fetchPipe(socket, path, options))
+    : fetch(`http://daemon${path}`, options);
+  const response = await sent.catch((error: unknown) => {
     if (signal?.aborted) throw error;
     if (NOT_LISTENING.includes(codeOf(error) ?? "")) {
       throw new DaemonAbsent("The agnt daemon is not running. Start it with agnt up, or with any tool call.");

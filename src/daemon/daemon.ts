@@ -1,23 +1,27 @@
 import { lstatSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { makeFolder, makePrivateFolder, type Paths } from "../platform/paths.ts";
+import { isPipe, makeFolder, makePrivateFolder, type Paths } from "../platform/paths.ts";
 import { MAX_CALL_BYTES } from "../protocol/call.ts";
 import { Failure, messageOf } from "../protocol/failure.ts";
 import { superviseLifetime } from "./lifetime.ts";
 import { tryLock } from "./lock.ts";
+
+type Fetch = (request: Request) => Response | Promise<Response>;
 
 /** Serves until it is told to stop. False when another daemon already owns this socket. */
 export async function runDaemon(paths: Paths): Promise<boolean> {
   makePrivateFolder(paths.run);
   makeFolder(dirname(paths.lock));
   if (!tryLock(paths.lock)) return false;
-  removeStaleSocket(paths.socket);
+  // A named pipe is no file, and goes with its process.
+  const piped = isPipe(paths.socket);
+  if (!piped) removeStaleSocket(paths.socket);
 
   // Loaded only by the winner, so that the losers of a race leave quickly.
   const [{ startServices }, { createApp }] = await Promise.all([import("./services.ts"), import("./app.ts")]);
   const running = await startServices(paths, { legacy: false });
-  const end = superviseLifetime(running.shutdown, () => rmSync(paths.socket, { force: true }));
-  listen(paths.socket, createApp(running, end).fetch);
+  const end = superviseLifetime(running.shutdown, () => piped || rmSync(paths.socket, { force: true }));
+  await (piped ? listenOnPipe : listen)(paths.socket, createApp(running, end).fetch);
   // A daemon that stayed in a project's folder would keep it from being unmounted or removed.
   process.chdir(paths.home);
   return true;
@@ -31,7 +35,14 @@ function removeStaleSocket(path: string): void {
   rmSync(path, { force: true });
 }
 
-function listen(socket: string, fetch: (request: Request) => Response | Promise<Response>): void {
+async function listenOnPipe(pipe: string, fetch: Fetch): Promise<void> {
+  const { servePipe } = await import("../platform/windows/pipe-http.ts");
+  await servePipe(pipe, fetch, MAX_CALL_BYTES).catch((error) => {
+    throw new Failure(`Cannot listen on ${pipe} (${messageOf(error)}). Choose another pipe with --socket.`);
+  });
+}
+
+function listen(socket: string, fetch: Fetch): void {
   const umask = process.umask(0o177);
   try {
     Bun.serve({

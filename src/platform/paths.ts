@@ -1,10 +1,11 @@
 import { chmodSync, lstatSync, mkdirSync } from "node:fs";
-import { homedir } from "node:os";
+import { homedir, userInfo } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { Failure, messageOf } from "../protocol/failure.ts";
 
 /** A socket's whole path must fit in 104 bytes on macOS, with room for the longest name that we put there. */
 const MAX_RUN_FOLDER_BYTES = 72;
+const PIPES = "\\\\.\\pipe\\";
 
 export interface Paths {
   /** The state folder. */
@@ -28,22 +29,39 @@ export function shortHash(text: string): string {
 export function statePaths(env: Record<string, string | undefined> = Bun.env): Paths {
   const home = resolve(env.AGNT_HOME?.replace(/^~(?=$|[\\/])/, homedir()) || join(homedir(), ".agnt"));
   const near = join(home, "run");
-  const fits = Buffer.byteLength(near) <= MAX_RUN_FOLDER_BYTES;
+  const windows = process.platform === "win32";
+  const fits = windows || Buffer.byteLength(near) <= MAX_RUN_FOLDER_BYTES;
   const run = fits ? near : `/tmp/agnt-${process.getuid?.()}-${shortHash(home)}`;
-  const usual = join(run, "daemon.sock");
-  const socket = env.AGNT_SOCKET ? resolve(env.AGNT_SOCKET) : usual;
+  const usual = windows ? pipeFor(home) : join(run, "daemon.sock");
+  const given = env.AGNT_SOCKET || usual;
+  const socket = isPipe(given) ? given : resolve(given);
   // A daemon on another socket may run beside the usual one, so it keeps its own records.
   const own = socket === usual ? home : join(home, "instances", shortHash(socket));
   return {
     home,
     run,
     socket,
-    lock: socket === usual ? join(near, "daemon.lock") : `${socket}.lock`,
+    lock:
+      socket === usual
+        ? join(near, "daemon.lock")
+        : isPipe(socket)
+          ? join(own, "daemon.lock")
+          : `${socket}.lock`,
     database: join(own, "state.db"),
     logs: join(own, "logs"),
     daemonLog: join(own, "logs", "daemon.log"),
     captures: join(home, "captures"),
   };
+}
+
+/** Whether a socket's path is that of a named pipe of Windows. */
+export function isPipe(socket: string): boolean {
+  return socket.startsWith(PIPES);
+}
+
+function pipeFor(home: string): string {
+  const own = home === join(homedir(), ".agnt") ? "" : `-${shortHash(home)}`;
+  return `${PIPES}devtool-mcp-${userInfo().username}${own}`;
 }
 
 /** A file name that stands for any text (an id, a project's path) and cannot lead out of its folder. */

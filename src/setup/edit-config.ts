@@ -12,7 +12,8 @@ import {
 import { dirname } from "node:path";
 import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 import type { Client, Entry, Server } from "./clients.ts";
-import { formatOf, SERVER_NAME, tableOf } from "./formats.ts";
+import { SERVER_NAME, tableOf } from "./format.ts";
+import { formatOf } from "./formats.ts";
 import { isAgnt, wordsOf } from "./registration.ts";
 
 const BOM = "\ufeff";

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { upward } from "../project/folders.ts";
 import { CLIENTS, type ClientName, claudeFolder, clientNamed, type Entry } from "./clients.ts";
-import { formatOf, SERVER_NAME, tableOf } from "./formats.ts";
+import { SERVER_NAME, tableOf } from "./format.ts";
+import { formatOf } from "./formats.ts";
 
 type Environment = Record<string, string | undefined>;
 

@@ -1,5 +1,25 @@
 import { Command } from "commander";
+import { describeCaller } from "../../client/caller.ts";
+import { withoutControls } from "../../protocol/text.ts";
+import { withExample } from "../example.ts";
+import { paint, print } from "../output.ts";
+
+const MARKS = { ok: ["green", "✓"], note: ["yellow", "-"], problem: ["red", "✗"] } as const;
 
 export function command(): Command {
-  return new Command("doctor").description("Not built yet");
+  return withExample(new Command("doctor"), "agnt doctor")
+    .description("Check this machine and project, and say how to fix what is missing")
+    .option("--json", "Print the result as JSON")
+    .action(async ({ json }: { json?: boolean }) => {
+      const { examine } = await import("../doctor.ts");
+      const checks = await examine(describeCaller("cli").project);
+      if (checks.some(({ status }) => status === "problem")) process.exitCode = 1;
+      if (json) return print(JSON.stringify({ checks }));
+      const width = Math.max(...checks.map(({ name }) => name.length));
+      for (const { name, status, found, fix } of checks) {
+        const [colour, mark] = MARKS[status];
+        await print(`${paint(colour, mark)} ${name.padEnd(width)}  ${withoutControls(found)}`);
+        if (fix) await print(`  ${" ".repeat(width)}  ${paint("dim", withoutControls(fix))}`);
+      }
+    });
 }

@@ -1,0 +1,15 @@
+import type { Entry } from "./clients.ts";
+
+export const SERVER_NAME = "agnt";
+
+/** A config file's syntax. Edits keep the rest of the text as it is, comments too. */
+export interface Format {
+  /** Throws where the text is not valid. */
+  parse(text: string): Entry;
+  /** The text with agnt's entry under `key` given these fields, or removed. */
+  edit(text: string, key: string, fields: Entry | undefined): string;
+}
+
+export function tableOf(value: unknown): Entry | undefined {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Entry) : undefined;
+}

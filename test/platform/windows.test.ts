@@ -1,0 +1,45 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { parseNetstat } from "../../src/platform/listeners.ts";
+import { fetchPipe, servePipe } from "../../src/platform/windows/pipe-http.ts";
+import { scratchFolders } from "../project/files.ts";
+import { until } from "../support/until.ts";
+
+// The parts of the Windows side that run anywhere. `node:net` treats a socket's path as it does a pipe's.
+const folderWith = scratchFolders();
+
+test("HTTP over a pipe carries bodies, headers and streams, and notices a caller that leaves", async () => {
+  const pipe = join(folderWith(), "p");
+  let left = false;
+  const answer = async (request: Request) => {
+    if (request.method === "POST")
+      return new Response(await request.text(), { status: 400, headers: { "x-a": "b" } });
+    request.signal.onabort = () => (left = true);
+    return new Response(new ReadableStream({ start: (stream) => stream.enqueue(Buffer.from("first")) }));
+  };
+  await expect(fetchPipe(pipe, "/", {})).rejects.toMatchObject({ code: "ENOENT" });
+  await using _server = await servePipe(pipe, answer, 1000);
+
+  const echoed = await fetchPipe(pipe, "/", { method: "POST", body: "café" });
+  expect([echoed.status, echoed.headers.get("x-a"), await echoed.text()]).toEqual([400, "b", "café"]);
+  expect((await fetchPipe(pipe, "/", { method: "POST", body: "x".repeat(1001) })).status).toBe(413);
+
+  const reader = (await fetchPipe(pipe, "/stream", {})).body?.getReader();
+  expect(Buffer.from((await reader?.read())?.value ?? []).toString()).toBe("first");
+  await reader?.cancel();
+  await until(() => left);
+});
+
+test("listeners are read from netstat in any language", () => {
+  const table = [
+    "  Proto  Lokale Adresse         Remoteadresse          Status           PID",
+    "  TCP    0.0.0.0:445            0.0.0.0:0              ABHÖREN         4",
+    "  TCP    127.0.0.1:50000        127.0.0.1:3000         HERGESTELLT     77",
+    "  TCP    [::1]:3000             [::]:0                 LISTENING       9120",
+    "  UDP    0.0.0.0:500            *:*                                    12",
+  ].join("\r\n");
+  expect(parseNetstat(table).map(({ port, mine, pids }) => [port, mine, pids()])).toEqual([
+    [445, false, [4]],
+    [3000, true, [9120]],
+  ]);
+});

@@ -1,0 +1,146 @@
+import { describe, expect, test } from "bun:test";
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { CLIENT_NAMES, CLIENTS, type ClientName } from "../../src/setup/clients.ts";
+import { editConfig } from "../../src/setup/edit-config.ts";
+import { isRegistered } from "../../src/setup/registration.ts";
+import { scratchFolders } from "../project/files.ts";
+
+const folderWith = scratchFolders();
+const SERVER = { command: "/opt/my tools/agnt", args: ["mcp"] };
+
+function configOf(client: ClientName, content: string | Uint8Array) {
+  const name = client === "codex" ? "config.toml" : "config.json";
+  const path = join(folderWith({ [name]: content }), name);
+  return {
+    path,
+    add: () => editConfig(path, CLIENTS[client], SERVER),
+    remove: () => editConfig(path, CLIENTS[client], undefined),
+    text: () => readFileSync(path, "utf8"),
+  };
+}
+
+const JSONC = `{
+    // my theme
+    "theme": "café", /* keep */
+    "mcpServers": {
+        // the database
+        "db": {
+            "command": "db"
+        } // last
+    }
+}
+`;
+
+const TOML = `# my model
+model = "o3" # keep
+
+[mcp_servers.db]
+command = "db"
+args = [
+  "a",
+]
+`;
+
+test.each(CLIENT_NAMES)("%s: registers, is found, and is taken out again", (name) => {
+  const [project, env] = [folderWith(), { HOME: folderWith() }];
+  const client = CLIENTS[name];
+  const files = [
+    client.userFiles(env)[0] as string,
+    ...client.projectFiles.map((file) => join(project, file)),
+  ];
+  for (const file of files) {
+    expect(isRegistered(name, project, env)).toBe(false);
+    expect([editConfig(file, client, SERVER), editConfig(file, client, SERVER)]).toEqual([true, false]);
+    expect(isRegistered(name, project, env)).toBe(true);
+    expect([editConfig(file, client, undefined), editConfig(file, client, undefined)]).toEqual([true, false]);
+  }
+});
+
+test.each<[ClientName, string]>([
+  ["gemini", JSONC],
+  ["gemini", `\ufeff${JSONC.replaceAll("\n", "\r\n").replaceAll("    ", "\t")}`],
+  ["gemini", JSONC.replace("} //", "}, //")],
+  ["codex", TOML],
+  ["codex", TOML.replaceAll("\n", "\r\n")],
+])("adding and removing leaves %s's file as it was (%#)", (client, text) => {
+  const config = configOf(client, text);
+  config.add();
+  expect(config.text()).toContain('"/opt/my tools/agnt"');
+  expect(/(?<!\r)\n/.test(config.text())).toBe(!text.includes("\r"));
+  config.remove();
+  expect(config.text()).toBe(text);
+});
+
+describe("an entry that exists keeps the user's flags and settings", () => {
+  test("in JSON", () => {
+    const entry = (command: string) =>
+      `{ "mcpServers": { "agnt": {\n  "command": "${command}", // why\n  "args": ["mcp", "--legacy"], "trust": true } } }`;
+    const config = configOf("gemini", entry("/old/agnt"));
+    config.add();
+    expect(config.text()).toBe(entry(SERVER.command));
+  });
+
+  test("in TOML", () => {
+    const entry = (command: string, args: string) =>
+      `[mcp_servers.agnt] # ours\ncommand = "${command}" # why\nargs = ${args}\n\n[mcp_servers.agnt.env]\nA = "1"\n\n# next\n[tui]\n`;
+    const config = configOf("codex", entry("npx", '[\n  "agnt",\n]'));
+    config.add();
+    expect(config.text()).toBe(entry(SERVER.command, '[ "mcp" ]'));
+    config.remove();
+    expect(config.text()).toBe("# next\n[tui]\n");
+  });
+});
+
+test.each<[ClientName, string | Uint8Array, string]>([
+  ["gemini", '{\n"a": 1\n"b": 2}', "cannot be parsed (line 3)"],
+  ["gemini", "[]", "cannot be parsed (not an object)"],
+  ["gemini", '{"mcpServers": []}', "not a table of servers"],
+  ["gemini", Buffer.from("\ufeff{}", "utf16le"), "is not UTF-8"],
+  ["codex", "a = 1\nb = ", "cannot be parsed (line 2)"],
+  ["codex", 'mcp_servers = { db = { command = "db" } }', "cannot edit safely"],
+])("a file that it cannot edit is left alone (%#)", (client, content, why) => {
+  const config = configOf(client, content);
+  expect(config.add).toThrow(why);
+  expect(readFileSync(config.path)).toEqual(Buffer.from(content));
+});
+
+test.each(["", "// nothing yet\n", "// nothing yet"])("a file with only %p gets its first entry", (text) => {
+  const config = configOf("gemini", text);
+  config.add();
+  expect(config.text()).toStartWith(text);
+  expect(Bun.JSONC.parse(config.text())).toEqual({ mcpServers: { agnt: SERVER } });
+});
+
+test("a linked file stays a link, and a private one private", () => {
+  const { path, text } = configOf("claude", "{}");
+  chmodSync(path, 0o600);
+  symlinkSync(path, `${path}.link.json`);
+  editConfig(`${path}.link.json`, CLIENTS.claude, SERVER);
+  expect([lstatSync(`${path}.link.json`).isSymbolicLink(), statSync(path).mode & 0o777]).toEqual([
+    true,
+    0o600,
+  ]);
+  expect(text()).toContain("agnt");
+});
+
+test("a server is also recognised under another name, in Claude's local scope, and as the plugin", () => {
+  const project = folderWith();
+  const found = (client: string, files: Record<string, unknown>) => {
+    const texts = Object.entries(files).map(([name, value]) => [name, JSON.stringify(value)]);
+    return isRegistered(client, project, { HOME: folderWith(Object.fromEntries(texts)) });
+  };
+  expect(
+    found("cursor-agent", { ".cursor/mcp.json": { mcpServers: { dev: { command: "/bin/devtool-mcp" } } } }),
+  ).toBe(true);
+  expect(found("claude", { ".claude.json": { projects: { [project]: { mcpServers: { agnt: {} } } } } })).toBe(
+    true,
+  );
+  expect(found("claude", { ".claude.json": { projects: { "/other": { mcpServers: { agnt: {} } } } } })).toBe(
+    false,
+  );
+  expect(
+    found("claude", { ".claude/settings.json": { enabledPlugins: { "agnt@agnt-marketplace": true } } }),
+  ).toBe(true);
+  expect(found("aider", {})).toBeUndefined();
+});
