@@ -27,7 +27,7 @@ export class ByteRing {
   }
 }
 
-const isContinuation = (byte: number | undefined): boolean => ((byte ?? 0) & 0xc0) === 0x80;
+export const isContinuation = (byte: number | undefined): boolean => ((byte ?? 0) & 0xc0) === 0x80;
 
 /** Decodes bytes that were cut from a longer stream, without the half of a character that they may start with. */
 export function textFromMidway(bytes: Buffer): string {

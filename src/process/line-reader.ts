@@ -1,12 +1,15 @@
+import { isContinuation } from "./byte-ring.ts";
 import { plainLine } from "./plain-text.ts";
 
 /** What is past this on a line is not searched for URLs, errors or a `wait`'s pattern. */
 const MAX_LINE = 8192;
-/** A process that prints faster than we read has its older output skipped. The log still gets all of it. */
-const MAX_BACKLOG_BYTES = 1024 * 1024;
-const SLICE_BYTES = 64 * 1024;
+/** A burst up to this size is read whole. Past it, only a flood's newest output is; the log still gets all. */
+const BACKLOG_BYTES = { burst: 1024 * 1024, flood: 128 * 1024 };
+const SLICE_BYTES = 16 * 1024;
 /** After each slice, reading rests this many times as long as it took, so that a flood cannot starve the daemon. */
-const REST_FACTOR = 4;
+const REST_FACTOR = { burst: 1, flood: 20 };
+/** A slice that was slow because the machine is busy must not delay the next error for long. */
+const MAX_REST_MS = 25;
 
 export interface LineListener {
   line(text: string): void;
@@ -19,58 +22,67 @@ export class LineReader {
   readonly #backlog: Buffer[] = [];
   #backlogBytes = 0;
   #unfinished = "";
+  #pace: "burst" | "flood" = "burst";
   #resting?: Timer;
 
   constructor(private readonly listener: LineListener) {}
 
   push(chunk: Buffer): void {
-    for (let at = 0; at < chunk.length; ) {
-      let end = Math.min(chunk.length, at + SLICE_BYTES);
-      while (end < chunk.length && end < at + SLICE_BYTES + 3 && ((chunk[end] ?? 0) & 0xc0) === 0x80) end++;
-      this.#backlog.push(chunk.subarray(at, end));
-      at = end;
-    }
+    this.#backlog.push(chunk);
     this.#backlogBytes += chunk.length;
-    while (this.#backlogBytes > MAX_BACKLOG_BYTES) {
-      this.#take();
+    if (this.#backlogBytes > BACKLOG_BYTES.burst) this.#pace = "flood";
+    while (this.#backlogBytes > BACKLOG_BYTES[this.#pace]) {
+      this.#take(this.#backlogBytes - BACKLOG_BYTES[this.#pace]);
       this.#unfinished = "";
     }
-    if (!this.#resting) this.#readSlice();
+    if (!this.#resting) this.#readAndRest();
   }
 
   /** Reads all that is left, as the stream has ended. */
-  flush(): void {
-    this.#read(Infinity);
+  async flush(): Promise<void> {
+    // What forked away may go on printing for ever.
+    for (let left = this.#backlogBytes; left > 0 && this.#backlogBytes > 0; left -= this.#readSlice()) {
+      await new Promise(setImmediate);
+    }
     if (this.#unfinished) this.listener.line(plainLine(this.#unfinished));
     this.#unfinished = "";
   }
 
-  #readSlice(): void {
+  #readAndRest(): void {
     const began = performance.now();
-    this.#read(SLICE_BYTES);
-    if (this.#backlog.length === 0) this.listener.caughtUp(plainLine(this.#unfinished));
-    const wake = (): void => {
+    this.#readSlice();
+    const rest = Math.min(MAX_REST_MS, (performance.now() - began) * REST_FACTOR[this.#pace]);
+    if (this.#backlog.length === 0) {
+      this.#pace = "burst";
+      this.listener.caughtUp(plainLine(this.#unfinished));
+    }
+    this.#resting = setTimeout(() => {
       this.#resting = undefined;
-      if (this.#backlog.length > 0) this.#readSlice();
-    };
-    // A slice that was slow because the machine is busy must not delay the next error for long.
-    this.#resting = setTimeout(wake, Math.min(25, (performance.now() - began) * REST_FACTOR));
+      if (this.#backlog.length > 0) this.#readAndRest();
+    }, rest);
   }
 
-  #read(bytes: number): void {
-    for (let read = 0; read < bytes && this.#backlog.length > 0; ) {
-      const chunk = this.#take();
-      read += chunk.length;
-      const lines = (this.#unfinished + chunk.toString()).split("\n");
+  /** Gives the number of bytes that it read. */
+  #readSlice(): number {
+    let read = 0;
+    while (read < SLICE_BYTES && this.#backlog.length > 0) {
+      const bytes = this.#take(SLICE_BYTES);
+      read += bytes.length;
+      const lines = (this.#unfinished + bytes.toString()).split("\n");
       this.#unfinished = bounded(lines.pop() ?? "");
       for (const line of lines) this.listener.line(plainLine(bounded(line)));
     }
+    return read;
   }
 
-  #take(): Buffer {
+  /** The oldest chunk, or its first `most` bytes and the rest of the character that they end in. */
+  #take(most: number): Buffer {
     const chunk = this.#backlog.shift() as Buffer;
-    this.#backlogBytes -= chunk.length;
-    return chunk;
+    let end = Math.min(most, chunk.length);
+    while (end < most + 3 && isContinuation(chunk[end])) end++;
+    if (end < chunk.length) this.#backlog.unshift(chunk.subarray(end));
+    this.#backlogBytes -= end;
+    return chunk.subarray(0, end);
   }
 }
 

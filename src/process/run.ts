@@ -44,7 +44,7 @@ export class Run {
     const exit = await this.child.exited;
     await this.child.endGroup(GRACE_MS);
     await Promise.race([drained, Bun.sleep(DRAIN_MS)]);
-    this.watch.flush();
+    await this.watch.flush();
     return exit;
   }
 

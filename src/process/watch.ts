@@ -60,8 +60,8 @@ export class OutputWatch {
     this.#readers[stream].push(chunk);
   }
 
-  flush(): void {
-    for (const reader of Object.values(this.#readers)) reader.flush();
+  async flush(): Promise<void> {
+    await Promise.all(Object.values(this.#readers).map((reader) => reader.flush()));
     this.alerts.end();
   }
 

@@ -29,6 +29,6 @@ export async function startWatch(spec: Partial<ProcessSpec> = {}) {
 export async function scan(chunks: string[], spec?: Partial<ProcessSpec>) {
   const { watch, print, story } = await startWatch(spec);
   for (const chunk of chunks) print(chunk);
-  watch.flush();
+  await watch.flush();
   return { story: story(), urls: watch.urls };
 }
