@@ -1,0 +1,53 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { djangoPython } from "../support/python.ts";
+import { Sandbox } from "../support/sandbox.ts";
+import { eventually } from "../support/until.ts";
+
+const freePort = () => {
+  using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  return server.port;
+};
+
+test.each([
+  ["vite-shop", "npm run dev", "src/Banner.jsx", "/src/Banner.jsx", "Build error"],
+  ["next-shop", "npm run dev", "app/page.jsx", "/", "Build error"],
+  ["django-shop", `${djangoPython()} manage.py runserver ${freePort()}`, "shop/views.py", "/", "SyntaxError"],
+])(
+  "%s: a syntax error is reported at its line, and is gone once it is fixed",
+  async (fixture, command, file, path, category) => {
+    await using box = new Sandbox(fixture);
+    const mcp = await box.mcp();
+    await mcp.json("run", { raw: true, id: "dev", command });
+    const { urls } = await mcp.json("proc", {
+      action: "wait",
+      process_id: "dev",
+      grep: "http://",
+      timeout: "90s",
+    });
+    const load = () =>
+      fetch(new URL(path, urls[0])).then(
+        (response) => response.text(),
+        () => "",
+      );
+    const errors = async () => (await mcp.json("get_errors", { raw: true, include_warnings: false })).errors;
+    await eventually(async () => expect(await load()).not.toBe(""));
+    expect(await errors()).toEqual([]);
+
+    const good = readFileSync(join(box.project, file), "utf8");
+    await eventually(async () => {
+      // A watcher that is only just starting can miss one write.
+      if ((await errors()).length === 0) box.write({ [file]: `x = = 1\n${good}` });
+      await load();
+      expect(await errors()).toContainEqual(
+        expect.objectContaining({ category, location: expect.stringContaining(`${file}:1`) }),
+      );
+    });
+    await eventually(async () => {
+      if ((await errors()).length > 0) box.write({ [file]: good });
+      await load();
+      expect(await errors()).toEqual([]);
+    });
+  },
+);
