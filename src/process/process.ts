@@ -22,7 +22,7 @@ export interface ProcessParts {
   changed(process: ManagedProcess): void;
 }
 
-export interface Launch extends Runnable {
+export interface Prepared extends Runnable {
   rules: WatchRules;
 }
 
@@ -77,13 +77,13 @@ export class ManagedProcess {
     return () => this.#listeners.delete(listener);
   }
 
-  launch(launch: Launch): void {
+  launch(prepared: Prepared): void {
     const { spec, parts } = this;
     this.#output ??= new Output(parts.logPath);
-    const watch = new OutputWatch(launch.rules, spec.cwd, parts.events, (line) => this.#notify(line));
+    const watch = new OutputWatch(prepared.rules, spec.cwd, parts.events, (line) => this.#notify(line));
     this.#set({ state: "starting", startedAt: Date.now(), pid: undefined, exitCode: undefined });
     try {
-      this.#run = new Run(spec, launch, parts.reaper, this.#output, watch);
+      this.#run = new Run(spec, prepared, parts.reaper, this.#output, watch);
     } catch (error) {
       this.#end("failed", `did not start: ${messageOf(error)}`);
       throw error;
@@ -95,7 +95,7 @@ export class ManagedProcess {
       const reason = `was stopped at its timeout of ${formatDuration(spec.timeoutMs)}`;
       this.#timer = setTimeout(() => void this.stop(GRACE_MS, reason, "failed"), spec.timeoutMs);
     }
-    void this.#run.ended.then((exit) => this.#exited(exit, launch));
+    void this.#run.ended.then((exit) => this.#exited(exit, prepared));
   }
 
   /** Ends it and all that it started, even if it has exited itself. False when something survived. */
@@ -111,14 +111,14 @@ export class ManagedProcess {
       this.#set({ state: "stopping" });
     }
     const gone = (await this.#run?.child.endTree(graceMs)) ?? true;
-    if (gone && this.#stop && this.active) {
-      const exit = await this.#run?.ended;
-      this.#end(this.#stop.state, this.#stop.reason, exit?.code);
-    }
+    const asked = this.#stop;
+    const ending = asked && this.#run?.ended.then(({ code }) => this.#end(asked.state, asked.reason, code));
+    // If the process itself survived, it stays `stopping` until it ends.
+    if (gone) await ending;
     return gone;
   }
 
-  #exited(exit: Exit, launch: Launch): void {
+  #exited(exit: Exit, prepared: Prepared): void {
     // `stop` sets the last state, once the whole tree is gone.
     if (this.#stop) return;
     clearTimeout(this.#timer);
@@ -129,18 +129,18 @@ export class ManagedProcess {
     const restarts = autoRestart && code !== 0 && this.#restarts.length < RESTARTS_PER_MINUTE;
     if (code !== 0) this.#run?.watch.alerts.exited(exit, how, restarts);
     const givenUp = autoRestart ? `, and was given up after ${RESTARTS_PER_MINUTE} restarts in a minute` : "";
-    if (restarts) this.#restartSoon(launch, how, code);
+    if (restarts) this.#restartSoon(prepared, how, code);
     else if (code === 0) this.#end("stopped", how, code);
     else this.#end("failed", how + givenUp, code);
   }
 
-  #restartSoon(launch: Launch, how: string, exitCode: number): void {
+  #restartSoon(prepared: Prepared, how: string, exitCode: number): void {
     this.#restarts.push(Date.now());
     this.#set({ state: "pending", reason: `${how}, and is about to restart`, exitCode });
     this.#timer = setTimeout(async () => {
       await this.#run?.child.endTree(0);
       try {
-        if (this.state === "pending") this.launch(launch);
+        if (this.state === "pending") this.launch(prepared);
       } catch {
         // Its state and reason tell of it.
       }

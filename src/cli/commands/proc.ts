@@ -1,7 +1,9 @@
 import { Command } from "commander";
+import { UsageFailure } from "../../protocol/failure.ts";
 import type { OutputOf } from "../../protocol/tool.ts";
 import type { runTool } from "../../protocol/tools/run.ts";
 import { type Arguments, call, show } from "../call.ts";
+import { withExample } from "../example.ts";
 import { formatTable } from "../fields.ts";
 import { print, tell } from "../output.ts";
 import { plainToolCommand, toolCommand } from "../tool-command.ts";
@@ -50,18 +52,24 @@ async function list(args: Arguments, { json }: Arguments): Promise<void> {
   if (result.notice) tell(result.notice, "yellow");
 }
 
-/** Run by the watcher that a daemon leaves behind, once that daemon has been killed. */
 function reapCommand(): Command {
-  return new Command("reap").arguments("<tag> [groups...]").action(async (tag: string, groups: string[]) => {
-    const { reap } = await import("../../platform/reaper.ts");
-    await reap(tag, groups.map(Number));
-  });
+  return withExample(new Command("reap"), "agnt proc reap 1b9d6bcd-bbfd 4242")
+    .description("Run by a daemon's watcher once that daemon was killed, to end its processes")
+    .arguments("<tag> [groups...]")
+    .action(async (tag: string, groups: string[]) => {
+      const { reap } = await import("../../platform/reaper.ts");
+      // To kill(2), 0 and -1 stand for far more than one group.
+      await reap(tag, groups.map(Number).filter((group) => group > 1));
+    });
 }
 
-/** Run by the daemon on Windows, to ask a process to stop. */
 function interruptCommand(): Command {
-  return new Command("interrupt").arguments("<pid>").action(async (pid: string) => {
-    const { interruptConsoleOf } = await import("../../platform/windows/job.ts");
-    interruptConsoleOf(Number(pid));
-  });
+  return withExample(new Command("interrupt"), "agnt proc interrupt 4242")
+    .description("Run by the daemon on Windows, to ask a process to stop")
+    .arguments("<pid>")
+    .action(async (pid: string) => {
+      if (process.platform !== "win32") throw new UsageFailure("This is only for Windows. Use agnt proc stop.");
+      const { interruptConsoleOf } = await import("../../platform/windows/job.ts");
+      interruptConsoleOf(Number(pid));
+    });
 }
