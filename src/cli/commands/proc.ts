@@ -59,7 +59,10 @@ function reapCommand(): Command {
     .action(async (tag: string, groups: string[]) => {
       const { reap } = await import("../../platform/reaper.ts");
       // To kill(2), 0 and -1 stand for far more than one group.
-      await reap(tag, groups.map(Number).filter((group) => group > 1));
+      await reap(
+        tag,
+        groups.map(Number).filter((group) => group > 1),
+      );
     });
 }
 
@@ -68,7 +71,8 @@ function interruptCommand(): Command {
     .description("Run by the daemon on Windows, to ask a process to stop")
     .arguments("<pid>")
     .action(async (pid: string) => {
-      if (process.platform !== "win32") throw new UsageFailure("This is only for Windows. Use agnt proc stop.");
+      if (process.platform !== "win32")
+        throw new UsageFailure("This is only for Windows. Use agnt proc stop.");
       const { interruptConsoleOf } = await import("../../platform/windows/job.ts");
       interruptConsoleOf(Number(pid));
     });
