@@ -1,7 +1,7 @@
 import type { ShutdownMode } from "../platform/shutdown.ts";
 import type { Caller } from "../protocol/call.ts";
-import { reach, startNavigation } from "./navigation.ts";
-import type { ManagedTab } from "./tab.ts";
+import { reach, startNavigation } from "./chromium/navigation.ts";
+import type { ManagedTab } from "./chromium/tab.ts";
 import { Workspace, type WorkspaceParts } from "./workspace.ts";
 
 const LOAD_MS = 15_000;

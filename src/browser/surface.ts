@@ -1,5 +1,5 @@
 import type { Control } from "../protocol/events.ts";
-import type { Box, Described, Point, Verdict } from "../protocol/page-engine.ts";
+import type { Box, Described, Point, Pointer, Verdict } from "../protocol/page-engine.ts";
 import type { Turns } from "./conditions.ts";
 import type { Realm } from "./realm.ts";
 
@@ -9,7 +9,7 @@ export interface Target extends Described {
 
 /** A target with a free point on it, in its own document and in the tab's viewport. */
 export interface Aimed extends Target {
-  local: Point;
+  local: Pointer;
   point: Point;
 }
 

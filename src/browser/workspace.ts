@@ -6,14 +6,14 @@ import type { ShutdownMode } from "../platform/shutdown.ts";
 import { Failure } from "../protocol/failure.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { Timeline } from "../timeline/timeline.ts";
-import { Observations } from "./captures.ts";
+import { ManagedBrowser } from "./chromium/managed-browser.ts";
+import { reach, startNavigation, startReload } from "./chromium/navigation.ts";
+import { Recorder } from "./chromium/recorder.ts";
+import type { ManagedTab } from "./chromium/tab.ts";
 import { Turns } from "./conditions.ts";
-import { ManagedBrowser } from "./managed-browser.ts";
-import { reach, startNavigation } from "./navigation.ts";
-import { Recorder } from "./recorder.ts";
 import { Refs } from "./refs.ts";
+import { Observations } from "./seeing/captures.ts";
 import type { Surface } from "./surface.ts";
-import type { ManagedTab } from "./tab.ts";
 import { UserTab } from "./user-tab.ts";
 
 const IDLE_MS = 30 * 60_000;
@@ -100,7 +100,7 @@ export class Workspace {
     return this.#lastTab;
   }
 
-  /** The tab `id`, or the current one. After a crash the browser comes back, on the page that it showed. */
+  /** The tab `id`, or the current one. A browser or a tab that has crashed comes back, on the page that it showed. */
   async tab(env: Environment, id: string | undefined): Promise<Surface> {
     if (id?.startsWith("page-")) return this.#userTab(id);
     const lost = this.#browser && !this.running ? this.#lastTab : undefined;
@@ -115,6 +115,10 @@ export class Workspace {
     if (!browser || !tab) throw new Failure("No page is open. Call navigate with a url first.");
     this.#touch();
     this.#lastTab = browser.current;
+    if (tab.state.ended === "crashed") {
+      await startReload(tab);
+      await reach(tab, "load", REOPEN_MS);
+    }
     return browser.adopt(tab);
   }
 

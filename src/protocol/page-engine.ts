@@ -106,6 +106,12 @@ export interface Verdict {
   objection?: Objection;
 }
 
+/** Where the pointer has been moved to. */
+export interface Pointer extends Point {
+  /** For a click into a drawing, where its centre was: there, reaching the element is not enough. */
+  anchor?: Point;
+}
+
 export type Gesture = "click" | "double" | "right" | "drag" | "keys";
 
 export interface Changes {
@@ -121,8 +127,8 @@ export interface Probe {
   hit: Described;
   /** The control that it belongs to. */
   control?: Described & { box: Box };
-  /** Whether it is a canvas, an image or the like, in which anything may be drawn. */
-  drawn: boolean;
+  /** Its centre, if it is a canvas, an image or the like, in which anything may be drawn. */
+  anchor?: Point;
   /** The banner or backdrop that it is part of, where that lies over a drawing or a control. */
   veil?: Described;
   /** How it differs from the survey, if one was named. */
@@ -155,8 +161,8 @@ export interface Engine {
   aim(handle: number, request: AimRequest): Promise<Point>;
   /** Brings it into view and gives its box, whatever covers it. */
   reveal(handle: number): Box;
-  /** `pointer` is where the mouse has been moved to, which must be over the target. */
-  guard(handle: number, gesture: Gesture, pointer?: Point): void;
+  /** Objects unless the pointer, if there is one, is over the target. */
+  guard(handle: number, gesture: Gesture, pointer?: Pointer): void;
   /** Blocks the pointer in a document that a click should only pass through. */
   fence(): void;
   verdict(): Verdict;

@@ -1,12 +1,17 @@
-import { type CaptureRequest, type Observation, takeCapture, visiblePart } from "../browser/captures.ts";
-import { readOutline } from "../browser/outline.ts";
-import { rank } from "../browser/rank.ts";
 import { boxOutOf } from "../browser/realm.ts";
 import { formatNode, quote } from "../browser/refs.ts";
 import type { Scene } from "../browser/scene.ts";
-import { type Snapshot, takeSnapshot } from "../browser/snapshot.ts";
+import {
+  type CaptureRequest,
+  type Observation,
+  takeCapture,
+  visiblePart,
+} from "../browser/seeing/captures.ts";
+import { readOutline } from "../browser/seeing/outline.ts";
+import { rank } from "../browser/seeing/rank.ts";
+import { type Snapshot, takeSnapshot } from "../browser/seeing/snapshot.ts";
+import { pageText } from "../browser/seeing/waiting.ts";
 import { namesTarget, withTarget } from "../browser/targets.ts";
-import { pageText } from "../browser/waiting.ts";
 import { UsageFailure } from "../protocol/failure.ts";
 import type { Box } from "../protocol/page-engine.ts";
 import { maskUrl } from "../protocol/secrets.ts";

@@ -1,5 +1,5 @@
-import { type Replayed, replaySteps } from "../browser/replay.ts";
-import { planSteps } from "../browser/replay-plan.ts";
+import { type Replayed, replaySteps } from "../browser/acting/replay.ts";
+import { planSteps } from "../browser/acting/replay-plan.ts";
 import type { Workspace } from "../browser/workspace.ts";
 import { formatEntries } from "../errors/format.ts";
 import { Failure } from "../protocol/failure.ts";

@@ -1,11 +1,11 @@
-import type { Outcome } from "../browser/actions.ts";
-import type { Effects } from "../browser/effects.ts";
+import type { Outcome } from "../browser/acting/actions.ts";
+import type { Effects } from "../browser/acting/effects.ts";
+import { describeDialog } from "../browser/chromium/tab-state.ts";
 import { quote } from "../browser/refs.ts";
 import { Refusal } from "../browser/refusal.ts";
 import type { Scene } from "../browser/scene.ts";
+import { poll, showsText } from "../browser/seeing/waiting.ts";
 import type { Surface } from "../browser/surface.ts";
-import { describeDialog } from "../browser/tab-state.ts";
-import { poll, showsText } from "../browser/waiting.ts";
 import type { Workspace } from "../browser/workspace.ts";
 import { formatEntries } from "../errors/format.ts";
 import type { ReplyImage } from "../protocol/call.ts";

@@ -1,7 +1,7 @@
 import { KnownDevices } from "puppeteer-core";
-import type { Outcome } from "../browser/actions.ts";
-import { withEffects } from "../browser/effects.ts";
-import type { ManagedBrowser } from "../browser/managed-browser.ts";
+import type { Outcome } from "../browser/acting/actions.ts";
+import { withEffects } from "../browser/acting/effects.ts";
+import type { ManagedBrowser } from "../browser/chromium/managed-browser.ts";
 import {
   historyStep,
   reach,
@@ -9,10 +9,10 @@ import {
   startReload,
   toUrl,
   type WaitUntil,
-} from "../browser/navigation.ts";
+} from "../browser/chromium/navigation.ts";
+import type { ManagedTab, Screen } from "../browser/chromium/tab.ts";
 import { quote } from "../browser/refs.ts";
 import type { Scene } from "../browser/scene.ts";
-import type { ManagedTab, Screen } from "../browser/tab.ts";
 import { Failure, UsageFailure } from "../protocol/failure.ts";
 import { maskUrl } from "../protocol/secrets.ts";
 import { nearest, oneLine } from "../protocol/text.ts";

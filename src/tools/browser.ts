@@ -1,17 +1,13 @@
 import { resolve } from "node:path";
-import { click, type Outcome, scroll, select, setChecked, type } from "../browser/actions.ts";
-import { answerDialog, drag, hover, press, upload } from "../browser/managed-actions.ts";
-import { mouseClick } from "../browser/mouse-click.ts";
-import { quote } from "../browser/refs.ts";
+import { click, type Outcome, scroll, select, setChecked, type } from "../browser/acting/actions.ts";
+import { answerDialog, drag, hover, press, upload } from "../browser/acting/managed-actions.ts";
+import { mouseClick } from "../browser/acting/mouse-click.ts";
+import { ManagedTab } from "../browser/chromium/tab.ts";
 import { Refusal } from "../browser/refusal.ts";
 import type { Scene } from "../browser/scene.ts";
-import { ManagedTab } from "../browser/tab.ts";
-import { findAll } from "../browser/targets.ts";
-import { poll, showsText } from "../browser/waiting.ts";
 import type { Workspace } from "../browser/workspace.ts";
 import { Failure, UsageFailure } from "../protocol/failure.ts";
 import { maskUrl } from "../protocol/secrets.ts";
-import { formatDuration } from "../protocol/time.ts";
 import type { InputOf } from "../protocol/tool.ts";
 import type { browserTool } from "../protocol/tools/browser.ts";
 import * as observe from "./browser-observe.ts";
@@ -25,11 +21,11 @@ import {
   sceneOf,
 } from "./browser-replies.ts";
 import { destination, go, listTabs, resize, status } from "./browser-tabs.ts";
+import { wait } from "./browser-wait.ts";
 import type { Handler, ToolContext } from "./tool.ts";
 
 type Input = InputOf<typeof browserTool>;
 
-const WAIT_MS = 10_000;
 const EVAL_MS = 25_000;
 
 export const handle: Handler<typeof browserTool> = async (input, context) => {
@@ -203,33 +199,4 @@ function report({ tab }: Scene, outcome: Outcome): BrowserReply {
     effects: effectsData(effects),
   } as const;
   return { data, text: outcomeText(outcome, tab) || `Page: ${where.url}` };
-}
-
-async function wait(scene: Scene, { text, selector, url }: Input): Promise<BrowserReply> {
-  const { tab } = scene;
-  const conditions: [string, () => unknown][] = [];
-  if (url) conditions.push([`a URL with ${quote(url)}`, () => tab.url.includes(url)]);
-  if (text) conditions.push([`the text ${quote(text)}`, () => showsText(scene, text)]);
-  if (selector)
-    conditions.push([
-      `a visible ${quote(selector)}`,
-      async () => (await findAll(scene, { selector, visible: true })).count > 0,
-    ]);
-  if (conditions.length === 0) {
-    const { state } = managed(scene, "wait without text, selector or url").tab;
-    conditions.push(["the end of loading", () => !state.loading]);
-  }
-  const ms = scene.allow(WAIT_MS);
-  const deadline = Date.now() + ms;
-  for (const [what, holds] of conditions) {
-    if (await poll(scene, deadline - Date.now(), holds)) continue;
-    throw new Failure(
-      `Waited ${formatDuration(Math.round(ms / 100) * 100)} for ${what} in vain. Take a snapshot, or pass a longer timeout.`,
-    );
-  }
-  const message = `The page has ${conditions.map(([what]) => what).join(" and ")}.`.replace(
-    "has the end of loading",
-    "has loaded",
-  );
-  return { text: message, data: { status: "ok", message, url: maskUrl(tab.url) } };
 }

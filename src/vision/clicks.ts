@@ -1,18 +1,19 @@
-import { actOn, clickAimed, type Outcome } from "../browser/actions.ts";
-import type { Observation } from "../browser/captures.ts";
-import { withEffects } from "../browser/effects.ts";
-import type { Sighting } from "../browser/freshness.ts";
+import { actOn, clickAimed, type Outcome } from "../browser/acting/actions.ts";
+import { withEffects } from "../browser/acting/effects.ts";
 import { Objected } from "../browser/realm.ts";
 import { quote } from "../browser/refs.ts";
 import { Refusal, refusalFor } from "../browser/refusal.ts";
 import { isDestructive } from "../browser/risk.ts";
 import type { Scene } from "../browser/scene.ts";
+import type { Observation } from "../browser/seeing/captures.ts";
+import type { Sighting } from "../browser/seeing/freshness.ts";
 import type { Target } from "../browser/surface.ts";
 import { aim, withTarget } from "../browser/targets.ts";
 import type { Point } from "../protocol/page-engine.ts";
 
-/** How often the pointer is moved to a point again, when the browser has not yet routed it there. */
-const MAX_ATTEMPTS = 4;
+/** How often a click is tried again, when the browser has not yet routed the pointer into a frame. */
+const MAX_ATTEMPTS = 10;
+const RETRY_MS = 50;
 
 /** What the caller wants, which holds through all the calls of one click. */
 export interface Wish {
@@ -79,20 +80,21 @@ export async function clickPoint(
   if (wish.dryRun) return look().then(() => undefined);
   let summary = "";
   const effects = await withEffects(scene, async (begin) => {
-    const { hit } = await look();
-    summary = `${wish.double ? "Double-clicked" : "Clicked"} ${quote(wish.target)} at (${Math.round(hit.point.x)}, ${Math.round(hit.point.y)})`;
     const ready = (): Promise<void> => {
       spend(scene, used.splice(0));
       return begin({ action: "mouse_click" });
     };
     for (let attempt = 1; ; attempt++) {
+      const { hit } = await look();
+      const place = `(${Math.round(hit.point.x)}, ${Math.round(hit.point.y)})`;
       try {
-        summary += await clickAimed(scene, hit, wish.double ? "double" : "click", ready);
+        const note = await clickAimed(scene, hit, wish.double ? "double" : "click", ready);
+        summary = `${wish.double ? "Double-clicked" : "Clicked"} ${quote(wish.target)} at ${place}${note}`;
         return;
       } catch (error) {
         const isUnrouted = error instanceof Objected && error.objection.reason === "hidden";
         if (!isUnrouted || attempt === MAX_ATTEMPTS) throw refusalFor(error, hit, scene.workspace.refs);
-        await hit.realm.call("tick", false);
+        await Bun.sleep(RETRY_MS * attempt);
       }
     }
   });

@@ -1,9 +1,9 @@
-import type { Observation } from "../browser/captures.ts";
-import { type Sighting, sight } from "../browser/freshness.ts";
-import { readOutline } from "../browser/outline.ts";
 import { boxOutOf } from "../browser/realm.ts";
 import { Refusal } from "../browser/refusal.ts";
 import type { Scene } from "../browser/scene.ts";
+import type { Observation } from "../browser/seeing/captures.ts";
+import { type Sighting, sight } from "../browser/seeing/freshness.ts";
+import { readOutline } from "../browser/seeing/outline.ts";
 import type { Target } from "../browser/surface.ts";
 import { aim, withTarget } from "../browser/targets.ts";
 import type { Box, Size } from "../protocol/page-engine.ts";

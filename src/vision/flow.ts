@@ -1,9 +1,9 @@
-import type { Outcome } from "../browser/actions.ts";
-import { type Observation, takeCapture, visiblePart } from "../browser/captures.ts";
-import { checkBasis, checkFreshness, type Sighting } from "../browser/freshness.ts";
+import type { Outcome } from "../browser/acting/actions.ts";
 import { Refusal } from "../browser/refusal.ts";
 import { isDestructive } from "../browser/risk.ts";
 import type { Scene } from "../browser/scene.ts";
+import { type Observation, takeCapture, visiblePart } from "../browser/seeing/captures.ts";
+import { checkBasis, checkFreshness, type Sighting } from "../browser/seeing/freshness.ts";
 import type { Target } from "../browser/surface.ts";
 import type { Box, Point, Size } from "../protocol/page-engine.ts";
 import type { Capture, VisionCandidate } from "../protocol/tools/observations.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../browser/refusal.ts";
-import { isFiller, rolesNamedBy, wordsOf } from "../browser/words.ts";
+import { isFiller, rolesNamedBy, wordsOf } from "../browser/seeing/words.ts";
 import type { Box, Size } from "../protocol/page-engine.ts";
 import { areaOf, centreOf, encloses, holds, overlapOf } from "./geometry.ts";
 

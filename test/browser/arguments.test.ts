@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { countTokens } from "gpt-tokenizer";
-import { parseChord } from "../../src/browser/keys.ts";
+import { parseChord } from "../../src/browser/chromium/keys.ts";
+import { toUrl } from "../../src/browser/chromium/navigation.ts";
 import { findBrowser } from "../../src/browser/locate.ts";
-import { toUrl } from "../../src/browser/navigation.ts";
 import { DESTRUCTIVE_WORDS, isDestructive } from "../../src/browser/risk.ts";
 import { listTools } from "../../src/mcp/listing.ts";
 

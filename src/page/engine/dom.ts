@@ -99,6 +99,11 @@ export function boxOf(element: Element): Box {
   return { x, y, width, height };
 }
 
+export function centreOf(element: Element): Point {
+  const { x, y, width, height } = boxOf(element);
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
 export function isInView(element: Element, { x, y, width, height }: Box = boxOf(element)): boolean {
   const view = element.ownerDocument.defaultView as Window;
   return x + width > 0 && y + height > 0 && x < view.innerWidth && y < view.innerHeight;

@@ -100,7 +100,7 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
     },
     guard: (handle, gesture, pointer) => {
       if (pointer) checkHovered(handles, handles.verify(handle), pointer);
-      guard.arm(handle, gesture);
+      guard.arm(handle, gesture, pointer);
     },
     fence: () => guard.arm(undefined, "click"),
     verdict: () => guard.disarm(),

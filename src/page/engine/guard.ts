@@ -1,6 +1,6 @@
-import type { Gesture, Objection, Verdict } from "../../protocol/page-engine.ts";
+import type { Gesture, Objection, Point, Pointer, Verdict } from "../../protocol/page-engine.ts";
 import { coveredBy, reaches } from "./aim.ts";
-import { activeElement, contains, elementAt } from "./dom.ts";
+import { activeElement, centreOf, contains, elementAt } from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { identify, isInAlikePlace } from "./identity.ts";
 import { Objected } from "./objection.ts";
@@ -13,10 +13,14 @@ const POINTER_EVENTS = "pointerdown mousedown pointerup mouseup click auxclick d
 const KEY_EVENTS = "keydown keypress beforeinput keyup".split(" ");
 const COMPLETED_BY: Partial<Record<Gesture, string>> = { click: "click", double: "dblclick" };
 
+/** A hover effect may lift a picture by this much. */
+const MAX_DRIFT = 2;
+
 interface Watch {
   /** Absent in a document that the pointer should only pass through. */
   handle?: number;
   gesture: Gesture;
+  pointer?: Pointer;
   verdict: Verdict;
 }
 
@@ -39,10 +43,10 @@ export class Guard {
     }
   }
 
-  arm(handle: number | undefined, gesture: Gesture): void {
+  arm(handle: number | undefined, gesture: Gesture, pointer?: Pointer): void {
     // `document.open()` removes every listener.
     this.listen();
-    this.#watch = { handle, gesture, verdict: { outcome: "unseen" } };
+    this.#watch = { handle, gesture, pointer, verdict: { outcome: "unseen" } };
   }
 
   disarm(): Verdict {
@@ -73,13 +77,14 @@ export class Guard {
     }
   };
 
-  #checkFirst({ handle, gesture }: Watch, event: Event): void {
+  #checkFirst({ handle, gesture, pointer }: Watch, event: Event): void {
     const hit = gesture === "keys" ? activeElement(this.document) : this.#hitOf(event);
     if (handle === undefined) throw coveredBy(this.handles, hit ?? this.document.documentElement);
     const target = this.handles.verify(handle);
     if (gesture === "keys" ? !contains(target, hit) : !reaches(hit, target)) {
       throw coveredBy(this.handles, hit ?? this.document.documentElement);
     }
+    checkPlace(target, pointer, event as MouseEvent);
     if (isDisabled(target)) throw new Objected({ reason: "disabled" });
   }
 
@@ -93,6 +98,7 @@ export class Guard {
       return;
     }
     const { element, shown } = this.handles.get(watch.handle);
+    checkPlace(element, watch.pointer, event);
     const now = identify(element);
     const isRelabelled = watch.gesture === "click" && now.name !== shown.name;
     const isMoved =
@@ -123,6 +129,19 @@ export class Guard {
     const under = elementAt(this.document, { x, y });
     return under && under.getRootNode() !== target.getRootNode() && contains(target, under) ? under : target;
   }
+}
+
+function checkPlace(
+  target: Element,
+  pointer: Pointer | undefined,
+  { clientX: x, clientY: y }: MouseEvent,
+): void {
+  if (!pointer?.anchor) return;
+  const isOff = (one: Point, other: Point): boolean =>
+    Math.hypot(one.x - other.x, one.y - other.y) > MAX_DRIFT;
+  if (isOff(centreOf(target), pointer.anchor)) throw new Objected({ reason: "stale", detail: "has moved" });
+  // The browser may misplace an event in a frame that has just been laid out.
+  if (isOff({ x, y }, pointer)) throw new Objected({ reason: "hidden" });
 }
 
 function objectionTo(check: () => void): Objection | undefined {

@@ -1,5 +1,5 @@
 import type { Box, Point, Probe } from "../../protocol/page-engine.ts";
-import { boxOf, closest, contains, elementAt, isInView, isVisible, queryAll } from "./dom.ts";
+import { boxOf, centreOf, closest, contains, elementAt, isInView, isVisible, queryAll } from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { type Identity, identify, isAlike } from "./identity.ts";
 import { Objected } from "./objection.ts";
@@ -44,7 +44,7 @@ export class Surveys {
     const drawn = closest(hit, (at) => at.matches(DRAWN)) !== undefined;
     const veil = drawn ? undefined : this.#veilAt(hit, point);
     return {
-      drawn,
+      anchor: drawn ? centreOf(hit) : undefined,
       veil: veil && this.handles.describe(veil),
       hit: this.handles.describe(hit),
       control: control && face && { ...this.handles.describe(control), box: boxOf(face) },

@@ -1,4 +1,4 @@
-import type { Pixels } from "../../browser/same-picture.ts";
+import type { Pixels } from "../../browser/seeing/same-picture.ts";
 
 /** Tesseract reads dark text on white paper. These turn a screen's thin strokes into that, whatever lies behind them. */
 

@@ -1,5 +1,5 @@
 import { decode, encode } from "fast-png";
-import { wordsOf } from "../../browser/words.ts";
+import { wordsOf } from "../../browser/seeing/words.ts";
 import type { Box } from "../../protocol/page-engine.ts";
 import type { Match } from "../policy.ts";
 import { darkStrokes, type Grey, inverted, toGrey } from "./ink.ts";

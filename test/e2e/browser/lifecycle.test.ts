@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { launchChromium } from "../../support/chromium.ts";
 import { isRunning } from "../../support/processes.ts";
@@ -33,6 +33,24 @@ test("a project keeps its cookies across restarts, and another project does not 
   await sandbox.json(["browser", "stop"], other);
 });
 
+test("the browser asks for nothing outside this machine", async () => {
+  const [log, logging] = [join(sandbox.root, "net.json"), join(sandbox.root, "logging-chromium")];
+  writeFileSync(logging, `#!/bin/sh\nexec '${sandbox.env.AGNT_CHROME}' '--log-net-log=${log}' "$@"\n`, {
+    mode: 0o755,
+  });
+  await browser.do("stop");
+  await sandbox.json(
+    ["browser", "navigate", site.page(`<form><input name="email"><input type="password"></form>`)],
+    { env: { AGNT_CHROME: logging } },
+  );
+  await browser.do("type", { selector: "[name=email]", text: "kim@example.test" });
+  await browser.do("stop");
+  const hosts = [...(await Bun.file(log).text()).matchAll(/"url":"https?:\/\/([^/:"]+)/g)].map(
+    ([, host]) => host,
+  );
+  expect([...new Set(hosts)]).toEqual(["127.0.0.1"]);
+});
+
 test("after the browser is killed, the next call finds it back on its page", async () => {
   await browser.open("<h1>Still here</h1>");
   const { pid } = await browser.json("status");
@@ -61,7 +79,7 @@ test("the browser dies with the daemon, even a killed one", async () => {
   await until(() => !isRunning(pid));
 });
 
-test("a browser named by AGNT_CDP_URL is attached to, its tabs are left alone, and it outlives stop", async () => {
+test("a browser named by AGNT_CDP_URL is attached to, its tabs are left alone, a crashed one comes back, and it outlives stop", async () => {
   await using theirs = await launchChromium([
     `--remote-debugging-port=0`,
     "--remote-debugging-pipe",
@@ -84,6 +102,10 @@ test("a browser named by AGNT_CDP_URL is attached to, its tabs are left alone, a
   expect(attached).toBe(true);
   await run("tab-switch", tabs.find(({ title }: { title: string }) => title === "Mine").id);
   expect((await run("snapshot")).snapshot).toContain("Private");
+  const crashed = new Promise((resolve) => own.once("error", resolve));
+  (await own.createCDPSession()).send("Page.crash").catch(() => {});
+  await crashed;
+  await until(async () => (await run("snapshot")).snapshot.includes("Private"));
   await run("stop");
   expect(await own.title()).toBe("Mine");
 });

@@ -132,6 +132,19 @@ describe.each(["capture", "verify"])("while the model looks at the %s image", (m
   });
 });
 
+test.each(["view", "frameElement"])(
+  "a %s that moves as the pointer arrives gets no click on the shape next to the target",
+  async (moved) => {
+    const shapes = canvasPage([PIN, { ...PIN, name: "twin", colour: "#00f", y: PIN.y - 20 }]);
+    const page = `${shapes}<script>onpointermove = () => ${moved}.style.marginTop = "20px"</script>`;
+    await open(
+      `<iframe width="700" height="500" style="display:block;position:absolute" src="${browser.site.page(page)}"></iframe>`,
+    );
+    expect((await clickMagenta(browser)).status).toBe("refused");
+    expect(browser.received).toEqual([]);
+  },
+);
+
 test("a box read from an image that the client scaled down fails verification", async () => {
   await open(canvasPage([PIN]));
   const { answer } = await vision(browser, {});

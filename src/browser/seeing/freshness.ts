@@ -1,11 +1,11 @@
 import { decode } from "fast-png";
-import type { Box, Point, Probe } from "../protocol/page-engine.ts";
+import type { Box, Point, Probe } from "../../protocol/page-engine.ts";
+import { boxOutOf, into, type Realm } from "../realm.ts";
+import { Refusal } from "../refusal.ts";
+import type { Scene } from "../scene.ts";
+import type { Aimed, Target } from "../surface.ts";
 import type { Observation } from "./captures.ts";
-import { boxOutOf, into, type Realm } from "./realm.ts";
-import { Refusal } from "./refusal.ts";
 import { isSamePicture } from "./same-picture.ts";
-import type { Scene } from "./scene.ts";
-import type { Aimed, Target } from "./surface.ts";
 
 /** What lies under a point of the viewport, through every frame. */
 export interface Sighting {
@@ -25,7 +25,7 @@ export async function sight({ tab }: Scene, point: Point, since?: Observation): 
     const placement = await realm.placement();
     const local = into(placement, point);
     await realm.refresh();
-    const { hit, control, drawn, veil, difference }: Probe = await realm.call(
+    const { hit, control, anchor, veil, difference }: Probe = await realm.call(
       "probe",
       local,
       since?.capture.id,
@@ -34,9 +34,9 @@ export async function sight({ tab }: Scene, point: Point, since?: Observation): 
     const inner: Realm | undefined = hit.role === "iframe" ? await realm.child(hit.handle) : undefined;
     if (!inner) {
       return {
-        hit: { ...hit, realm, local, point },
+        hit: { ...hit, realm, local: { ...local, anchor }, point },
         control: control && { ...control, realm, box: boxOutOf(placement, control.box) },
-        drawn,
+        drawn: anchor !== undefined,
         veil: veil && { ...veil, realm },
       };
     }

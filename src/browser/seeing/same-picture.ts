@@ -1,4 +1,4 @@
-import type { Box } from "../protocol/page-engine.ts";
+import type { Box } from "../../protocol/page-engine.ts";
 
 export interface Pixels {
   width: number;

@@ -1,7 +1,7 @@
 import type { Protocol } from "puppeteer-core";
-import type { EventData } from "../protocol/events.ts";
-import { maskBody } from "../protocol/secrets.ts";
-import { clip } from "../protocol/text.ts";
+import type { EventData } from "../../protocol/events.ts";
+import { maskBody } from "../../protocol/secrets.ts";
+import { clip } from "../../protocol/text.ts";
 
 /** The debugger's accounts of errors, as the events that the injected script would have sent. */
 

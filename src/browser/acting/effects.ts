@@ -1,13 +1,13 @@
-import type { Incident } from "../errors/entry.ts";
-import { Failure } from "../protocol/failure.ts";
-import type { Changes, DocumentState } from "../protocol/page-engine.ts";
-import { maskUrl } from "../protocol/secrets.ts";
-import type { Realm } from "./realm.ts";
-import { formatNode, type Refs } from "./refs.ts";
-import { isDestructive } from "./risk.ts";
-import type { Scene } from "./scene.ts";
-import type { Aftermath, Deed, Target } from "./surface.ts";
-import { DialogIsOpen } from "./tab-state.ts";
+import type { Incident } from "../../errors/entry.ts";
+import { Failure } from "../../protocol/failure.ts";
+import type { Changes, DocumentState } from "../../protocol/page-engine.ts";
+import { maskUrl } from "../../protocol/secrets.ts";
+import { DialogIsOpen } from "../chromium/tab-state.ts";
+import type { Realm } from "../realm.ts";
+import { formatNode, type Refs } from "../refs.ts";
+import { isDestructive } from "../risk.ts";
+import type { Scene } from "../scene.ts";
+import type { Aftermath, Deed, Target } from "../surface.ts";
 
 const EFFECTS_MS = 5000;
 const MAX_CHANGES = { usual: 6, besideErrors: 1 };

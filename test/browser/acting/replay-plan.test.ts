@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { planSteps } from "../../src/browser/replay-plan.ts";
+import { planSteps } from "../../../src/browser/acting/replay-plan.ts";
 
 const event = (event_type: string, tag: string, role?: string, name = "", more = {}) =>
   ({

@@ -1,13 +1,13 @@
-import { Failure } from "../protocol/failure.ts";
-import type { ScrollRequest, Verdict } from "../protocol/page-engine.ts";
-import { isSecretName } from "../protocol/secrets.ts";
+import { Failure } from "../../protocol/failure.ts";
+import type { ScrollRequest, Verdict } from "../../protocol/page-engine.ts";
+import { isSecretName } from "../../protocol/secrets.ts";
+import { Objected } from "../realm.ts";
+import { quote } from "../refs.ts";
+import { Refusal, refusalFor } from "../refusal.ts";
+import type { Scene } from "../scene.ts";
+import type { Aimed, ClickKind, Target } from "../surface.ts";
+import { aim, findAll, namesTarget, type TargetQuery, withTarget } from "../targets.ts";
 import { type Begin, type Effects, withEffects } from "./effects.ts";
-import { Objected } from "./realm.ts";
-import { quote } from "./refs.ts";
-import { Refusal, refusalFor } from "./refusal.ts";
-import type { Scene } from "./scene.ts";
-import type { Aimed, ClickKind, Target } from "./surface.ts";
-import { aim, findAll, namesTarget, type TargetQuery, withTarget } from "./targets.ts";
 
 /** The actions that work in any tab. */
 

@@ -1,5 +1,5 @@
-import type { Outline, OutlineNode, OutlineRequest } from "../protocol/page-engine.ts";
-import { boxOutOf, type Realm, unlessFrameGone } from "./realm.ts";
+import type { Outline, OutlineNode, OutlineRequest } from "../../protocol/page-engine.ts";
+import { boxOutOf, type Realm, unlessFrameGone } from "../realm.ts";
 
 const MAX_FRAME_DEPTH = 5;
 const MAX_FRAMES_A_DOCUMENT = 20;

@@ -1,17 +1,17 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { Failure } from "../protocol/failure.ts";
-import type { Point } from "../protocol/page-engine.ts";
+import { Failure } from "../../protocol/failure.ts";
+import type { Point } from "../../protocol/page-engine.ts";
+import type { CdpRealm } from "../chromium/cdp-realm.ts";
+import { parseChord } from "../chromium/keys.ts";
+import type { ManagedTab } from "../chromium/tab.ts";
+import { Objected, outOf } from "../realm.ts";
+import { quote } from "../refs.ts";
+import type { Scene } from "../scene.ts";
+import type { Target } from "../surface.ts";
+import { aim, namesTarget, type TargetQuery, withTarget } from "../targets.ts";
 import { acceptVerdict, actOn, clickAimed, type Outcome } from "./actions.ts";
-import type { CdpRealm } from "./cdp-realm.ts";
 import { withEffects } from "./effects.ts";
-import { parseChord } from "./keys.ts";
-import { Objected, outOf } from "./realm.ts";
-import { quote } from "./refs.ts";
-import type { Scene } from "./scene.ts";
-import type { Target } from "./surface.ts";
-import type { ManagedTab } from "./tab.ts";
-import { aim, namesTarget, type TargetQuery, withTarget } from "./targets.ts";
 
 /** The actions that need the browser's own input, and so the managed browser. */
 

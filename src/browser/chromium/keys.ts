@@ -1,7 +1,7 @@
 import type { KeyInput } from "puppeteer-core";
 import { _keyDefinitions } from "puppeteer-core/internal/common/USKeyboardLayout.js";
-import { UsageFailure } from "../protocol/failure.ts";
-import { nearest } from "../protocol/text.ts";
+import { UsageFailure } from "../../protocol/failure.ts";
+import { nearest } from "../../protocol/text.ts";
 
 const NAMES = Object.keys(_keyDefinitions) as KeyInput[];
 const ALIASES: Record<string, KeyInput> = {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { rank } from "../../src/browser/rank.ts";
+import { rank } from "../../../src/browser/seeing/rank.ts";
 
 const node = (role: string, name: string, clues = {}, row?: string) => ({
   role,

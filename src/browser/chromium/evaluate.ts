@@ -1,8 +1,8 @@
 import type { Protocol } from "puppeteer-core";
-import { bundlePage } from "../platform/bundle-page.ts" with { type: "macro" };
-import { Failure } from "../protocol/failure.ts";
-import { clip } from "../protocol/text.ts";
-import { formatDuration } from "../protocol/time.ts";
+import { bundlePage } from "../../platform/bundle-page.ts" with { type: "macro" };
+import { Failure } from "../../protocol/failure.ts";
+import { clip } from "../../protocol/text.ts";
+import { formatDuration } from "../../protocol/time.ts";
 import type { ManagedTab } from "./tab.ts";
 
 const SERIALISER: string = bundlePage("engine/result.ts", "cjs");

@@ -1,6 +1,6 @@
-import { DocumentGone, type Realm, unlessFrameGone } from "./realm.ts";
-import type { Scene } from "./scene.ts";
-import { StillNavigating } from "./tab-state.ts";
+import { StillNavigating } from "../chromium/tab-state.ts";
+import { DocumentGone, type Realm, unlessFrameGone } from "../realm.ts";
+import type { Scene } from "../scene.ts";
 
 const POLL_MS = 50;
 

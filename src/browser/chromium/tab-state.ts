@@ -1,8 +1,8 @@
 import type { CDPSession } from "puppeteer-core";
-import { Failure } from "../protocol/failure.ts";
-import { oneLine } from "../protocol/text.ts";
-import { Conditions } from "./conditions.ts";
-import type { OpenDialog } from "./surface.ts";
+import { Failure } from "../../protocol/failure.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { Conditions } from "../conditions.ts";
+import type { OpenDialog } from "../surface.ts";
 
 export const ANSWER_MS = 10_000;
 
@@ -90,7 +90,7 @@ export class TabState extends Conditions {
   check(): void {
     if (this.dialog) throw new DialogIsOpen(this.dialog);
     if (this.ended === "crashed")
-      throw new Failure(`The page in ${this.id} crashed. Call reload or navigate.`);
+      throw new Failure(`The page in ${this.id} crashed. The next call reloads it.`);
     if (this.ended) throw new Failure(`${this.id} was closed. See tabs for those that are open.`);
   }
 

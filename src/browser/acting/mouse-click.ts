@@ -1,11 +1,11 @@
-import type { Point } from "../protocol/page-engine.ts";
+import type { Point } from "../../protocol/page-engine.ts";
+import type { ManagedTab } from "../chromium/tab.ts";
+import { formatNode } from "../refs.ts";
+import { Refusal } from "../refusal.ts";
+import type { Scene } from "../scene.ts";
+import { checkFreshness, sight } from "../seeing/freshness.ts";
 import type { Outcome } from "./actions.ts";
 import { withEffects } from "./effects.ts";
-import { checkFreshness, sight } from "./freshness.ts";
-import { formatNode } from "./refs.ts";
-import { Refusal } from "./refusal.ts";
-import type { Scene } from "./scene.ts";
-import type { ManagedTab } from "./tab.ts";
 
 /** The side of the square around the point that must still look as it did in the capture. */
 const COMPARED_SIDE = 24;

@@ -1,6 +1,6 @@
-import type { InteractionData } from "../protocol/events.ts";
-import { quote } from "./refs.ts";
-import { isDestructive } from "./risk.ts";
+import type { InteractionData } from "../../protocol/events.ts";
+import { quote } from "../refs.ts";
+import { isDestructive } from "../risk.ts";
 
 /** One thing that the user did, as an action. */
 export interface Step {

@@ -1,10 +1,10 @@
-import type { Box, DocumentState, Size } from "../protocol/page-engine.ts";
-import { maskUrl } from "../protocol/secrets.ts";
-import type { Capture } from "../protocol/tools/observations.ts";
-import { type Realm, unlessFrameGone } from "./realm.ts";
-import { quote } from "./refs.ts";
-import { Refusal } from "./refusal.ts";
-import type { Scene } from "./scene.ts";
+import type { Box, DocumentState, Size } from "../../protocol/page-engine.ts";
+import { maskUrl } from "../../protocol/secrets.ts";
+import type { Capture } from "../../protocol/tools/observations.ts";
+import { type Realm, unlessFrameGone } from "../realm.ts";
+import { quote } from "../refs.ts";
+import { Refusal } from "../refusal.ts";
+import type { Scene } from "../scene.ts";
 
 const MAX_CAPTURES = 100;
 /** Chromium cannot draw a larger side in one piece. */

@@ -1,8 +1,8 @@
-import { plural } from "../protocol/text.ts";
+import { plural } from "../../protocol/text.ts";
+import { formatNode, quote, type Refs } from "../refs.ts";
+import type { Scene } from "../scene.ts";
+import { namesTarget, type TargetQuery, withTarget } from "../targets.ts";
 import { inViewFirst, type PageNode, type PageOutline, readOutline } from "./outline.ts";
-import { formatNode, quote, type Refs } from "./refs.ts";
-import type { Scene } from "./scene.ts";
-import { namesTarget, type TargetQuery, withTarget } from "./targets.ts";
 import { estimateTokens } from "./tokens.ts";
 
 const TOKEN_BUDGET = 3700;

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Browser, CDPSession, Protocol } from "puppeteer-core";
-import { makeFolder } from "../platform/paths.ts";
-import type { ShutdownMode } from "../platform/shutdown.ts";
-import { Failure, unknownId } from "../protocol/failure.ts";
-import { Conditions } from "./conditions.ts";
+import { makeFolder } from "../../platform/paths.ts";
+import type { ShutdownMode } from "../../platform/shutdown.ts";
+import { Failure, unknownId } from "../../protocol/failure.ts";
+import { Conditions } from "../conditions.ts";
 import { type LaunchRequest, openBrowser } from "./launch.ts";
 import type { Recorder } from "./recorder.ts";
 import { DEFAULT_SCREEN, ManagedTab } from "./tab.ts";

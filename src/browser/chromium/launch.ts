@@ -1,8 +1,8 @@
 import { type Browser, connect, type LaunchOptions, launch } from "puppeteer-core";
-import { makeFolder } from "../platform/paths.ts";
-import { Failure, messageOf } from "../protocol/failure.ts";
-import { oneLine } from "../protocol/text.ts";
-import { findBrowser, HOW_TO_GET_A_BROWSER } from "./locate.ts";
+import { makeFolder } from "../../platform/paths.ts";
+import { Failure, messageOf } from "../../protocol/failure.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { findBrowser, HOW_TO_GET_A_BROWSER } from "../locate.ts";
 
 export interface LaunchRequest {
   env: Record<string, string | undefined>;
@@ -15,6 +15,9 @@ const NO_CALLS_HOME = [
   "--disable-component-update",
   "--disable-domain-reliability",
   "--no-pings",
+  // Two services have no switch. Port 9 is one to which Chromium refuses to connect.
+  "--component-updater=url-source=http://127.0.0.1:9",
+  "--gaia-url=http://127.0.0.1:9",
   "--disable-features=AutofillServerCommunication,NetworkTimeServiceQuerying,PasswordLeakDetection,HttpsUpgrades",
 ];
 

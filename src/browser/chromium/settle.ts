@@ -1,5 +1,5 @@
-import { Failure } from "../protocol/failure.ts";
-import type { Aftermath } from "./surface.ts";
+import { Failure } from "../../protocol/failure.ts";
+import type { Aftermath } from "../surface.ts";
 import type { ManagedTab } from "./tab.ts";
 import { pathOf } from "./traffic.ts";
 

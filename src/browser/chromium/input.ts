@@ -1,8 +1,8 @@
 import type { KeyInput, Protocol } from "puppeteer-core";
 import { CdpKeyboard } from "puppeteer-core/internal/cdp/Input.js";
-import { Failure } from "../protocol/failure.ts";
-import type { Gesture, Point, Verdict } from "../protocol/page-engine.ts";
-import type { Aimed, ClickKind, Target } from "./surface.ts";
+import { Failure } from "../../protocol/failure.ts";
+import type { Gesture, Point, Verdict } from "../../protocol/page-engine.ts";
+import type { Aimed, ClickKind, Target } from "../surface.ts";
 import type { ManagedTab } from "./tab.ts";
 import { ANSWER_MS } from "./tab-state.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { isSamePicture } from "../../src/browser/same-picture.ts";
+import { isSamePicture } from "../../../src/browser/seeing/same-picture.ts";
 
 type Paint = (x: number, y: number) => number[] | undefined;
 

@@ -1,7 +1,7 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { bundlePage } from "../platform/bundle-page.ts" with { type: "macro" };
-import type { Engine, EngineAnswer } from "../protocol/page-engine.ts";
-import { DocumentGone, Realm } from "./realm.ts";
+import { bundlePage } from "../../platform/bundle-page.ts" with { type: "macro" };
+import type { Engine, EngineAnswer } from "../../protocol/page-engine.ts";
+import { DocumentGone, Realm } from "../realm.ts";
 
 export const ENGINE_WORLD = "agnt";
 export const ENGINE_SCRIPT: string = bundlePage("engine/isolated.ts", "iife");

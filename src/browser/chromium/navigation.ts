@@ -1,6 +1,6 @@
-import { Failure, UsageFailure } from "../protocol/failure.ts";
-import { maskUrl } from "../protocol/secrets.ts";
-import { oneLine } from "../protocol/text.ts";
+import { Failure, UsageFailure } from "../../protocol/failure.ts";
+import { maskUrl } from "../../protocol/secrets.ts";
+import { oneLine } from "../../protocol/text.ts";
 import type { ManagedTab } from "./tab.ts";
 
 export type WaitUntil = "commit" | "domcontentloaded" | "load" | "networkidle";

@@ -1,14 +1,14 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 
-import type { Box, Size, Verdict } from "../protocol/page-engine.ts";
+import type { Box, Size, Verdict } from "../../protocol/page-engine.ts";
+import { Turns } from "../conditions.ts";
+import type { Realm } from "../realm.ts";
+import type { Aftermath, Aimed, ClickKind, Deed, Surface, Target } from "../surface.ts";
 import { CdpRealm, ENGINE_SCRIPT, ENGINE_WORLD, type FrameHost, rethrow } from "./cdp-realm.ts";
-import { Turns } from "./conditions.ts";
 import { evaluate } from "./evaluate.ts";
 import { RealInput } from "./input.ts";
-import type { Realm } from "./realm.ts";
 import type { Recorder } from "./recorder.ts";
 import { watchEffects } from "./settle.ts";
-import type { Aftermath, Aimed, ClickKind, Deed, Surface, Target } from "./surface.ts";
 import { TabState } from "./tab-state.ts";
 import { type PageRequest, Traffic } from "./traffic.ts";
 

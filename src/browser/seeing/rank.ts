@@ -1,6 +1,6 @@
-import type { Clues, Described } from "../protocol/page-engine.ts";
-import type { ActionCandidate } from "../protocol/tools/observations.ts";
-import { isDestructive } from "./risk.ts";
+import type { Clues, Described } from "../../protocol/page-engine.ts";
+import type { ActionCandidate } from "../../protocol/tools/observations.ts";
+import { isDestructive } from "../risk.ts";
 import { isFiller, rolesNamedBy, wordsOf } from "./words.ts";
 
 /** Ranks elements against an instruction by their words alone. */

@@ -1,10 +1,10 @@
 import type { CDPSession } from "puppeteer-core";
-import type { EventData, HttpData, InteractionData } from "../protocol/events.ts";
-import { maskBody, maskHeaders, maskUrl } from "../protocol/secrets.ts";
-import type { ProxyManager } from "../proxy/manager.ts";
-import type { EventLog } from "../timeline/event-log.ts";
+import type { EventData, HttpData, InteractionData } from "../../protocol/events.ts";
+import { maskBody, maskHeaders, maskUrl } from "../../protocol/secrets.ts";
+import type { ProxyManager } from "../../proxy/manager.ts";
+import type { EventLog } from "../../timeline/event-log.ts";
+import type { Deed } from "../surface.ts";
 import { formatStack, fromConsole, fromException } from "./page-errors.ts";
-import type { Deed } from "./surface.ts";
 import type { PageRequest } from "./traffic.ts";
 
 const MAX_TEXT = 10 * 1024;
