@@ -19,6 +19,7 @@ const profileSchema = z.strictObject({
   prompt: pattern,
   placeholder: pattern,
   busy: pattern,
+  pastes: z.boolean(),
 });
 const fileSchema = z.strictObject({
   version: z.literal(1),

@@ -14,6 +14,8 @@ export interface AgentProfile {
   placeholder?: RegExp;
   /** Near the input while a turn is running, during which a dialog can open at any moment. */
   busy?: RegExp;
+  /** It takes bracketed pastes once it is listening. Before that, each character would be a key: `!` a shell. */
+  pastes?: boolean;
   /** Why nothing is ever typed into it. */
   refusal?: string;
 }
@@ -21,6 +23,7 @@ export interface AgentProfile {
 const AGENT = {
   context: "first-message",
   mcp: "tools",
+  pastes: true,
   busy: /\b(?:esc|ctrl\+c) (?:again )?(?:to )?(?:interrupt|cancel|stop)\b/i,
 } as const;
 const NOT_AN_AGENT = { context: "none", mcp: "none" } as const;

@@ -15,13 +15,14 @@ export interface Scene {
   alternate: boolean;
   /** How long the screen has shown this. */
   quietMs: number;
+  /** The program has asked for bracketed pastes. */
+  pasteMode: boolean;
   /** The user has typed something and not submitted it, as far as the keys tell. */
   halfTyped: boolean;
 }
 
 export type Readiness = "ready" | "dialog" | "busy" | "typing" | "unrecognised" | "refused";
 
-/** Codex draws its prompt for a moment before it asks whether to trust the folder. */
 const SETTLE_MS = 400;
 const UNKNOWN_SETTLE_MS = 1500;
 /** How far from the input, or from the end of the output, a dialog or a spinner is looked for. */
@@ -49,7 +50,7 @@ const PASTE_MARKER = /\[(?:paste|copied)[^\]]*\]$/i;
 
 /** Whether a message may be typed now. Whatever is not plainly an empty prompt is not ready. */
 export function readinessOf(profile: AgentProfile, scene: Scene): Readiness {
-  const { prompt, placeholder, busy, refusal } = profile;
+  const { prompt, placeholder, busy, pastes, refusal } = profile;
   if (refusal) return "refused";
   if (!prompt) return readinessOfUnknown(scene);
   const input = scene.carets.find(({ before, after, dimAfter }) => {
@@ -61,7 +62,7 @@ export function readinessOf(profile: AgentProfile, scene: Scene): Readiness {
   if (nearby.some((line) => busy?.test(line))) return "busy";
   // Either the agent's answer spoke of such keys, or a dialog has a row that looks like the prompt.
   if (input && nearby.some((line) => DIALOG_KEYS.test(line))) return "unrecognised";
-  if (input) return scene.quietMs < SETTLE_MS ? "busy" : "ready";
+  if (input) return scene.quietMs < SETTLE_MS || (pastes && !scene.pasteMode) ? "busy" : "ready";
   return scene.halfTyped ? "typing" : "unrecognised";
 }
 
@@ -93,7 +94,7 @@ export function caretFollows(text: string, scene: Scene): boolean {
     const above = scene.lines.slice(Math.max(0, caret.row - NEARBY_ROWS), caret.row);
     const left = (above.join("") + caret.before).replace(FRAME, "").replaceAll("\\", "");
     const covered = scene.lines.slice(caret.row + 1).some((line) => CHOICE.test(line));
-    return !covered && (left.endsWith(tail) || PASTE_MARKER.test(caret.before.trimEnd()));
+    return !covered && (left.endsWith(tail) || PASTE_MARKER.test(left));
   });
 }
 

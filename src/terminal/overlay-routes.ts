@@ -8,11 +8,10 @@ import type { SessionLink } from "../client/session-link.ts";
 import { messageOf, UsageFailure } from "../protocol/failure.ts";
 import { withoutControls } from "../protocol/text.ts";
 import type { Keyboard } from "./delivery/keyboard.ts";
-import type { Typist } from "./delivery/typist.ts";
+import { PAUSE_BEFORE_ENTER_MS, type Typist } from "./delivery/typist.ts";
 import { encodeKey, KEY_NAMES } from "./input/keys.ts";
 import { MODE, type Modes } from "./output/modes.ts";
 
-const PAUSE_BEFORE_ENTER_MS = 250;
 const OK = { status: "ok" };
 
 const flag = z.boolean().optional();

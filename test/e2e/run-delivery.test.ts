@@ -151,7 +151,11 @@ test.concurrent("a dialog that opens between the paste and Enter gets no Enter",
   await probe.print(`\x1b[H\x1b[2Jsay: ${PREFIX}hello`);
   await probe.receives("\x1b[I\r");
   expect(await states(sandbox)).not.toEqual(["delivered"]);
+  // An Enter that became a new line is pressed again; one that has shown no effect yet is not.
+  await probe.print("\r\n     ");
+  await eventually(() => expect(probe.received.match(/\r/g)).toHaveLength(2));
+  await terminal.shows("1 held: it is typed, and waits for Enter");
   await probe.print("\x1b[H\x1b[2Jsay: ");
   await eventually(async () => expect(await states(sandbox)).toEqual(["delivered"]));
-  expect(probe.received.match(/\r|hello/g)).toEqual(["hello", "\r"]);
+  expect(probe.received.match(/\r|hello/g)).toEqual(["hello", "\r", "\r"]);
 });

@@ -6,7 +6,8 @@ import type { Keyboard } from "./keyboard.ts";
 import { asOneLine, inert } from "./typed-text.ts";
 import { HOLDS, POLL_MS, type Typist } from "./typist.ts";
 
-const CONTEXT_DELAY_MS = 500;
+/** Gemini and Codex draw their prompt for a moment before they ask whether to trust the folder. */
+const FIRST_PROMPT_MS = 1200;
 /** The screen lags behind the keys, so a user who pressed one this recently may be mid-sentence. */
 const USER_PAUSE_MS = 1000;
 /** Shorter holds are not worth telling. */
@@ -33,7 +34,6 @@ export interface CourierParts {
 export class Courier {
   /** Why the next message is held. */
   hold: string | undefined;
-  readonly #startedAt = Date.now();
   /** Messages that the user has told it to send. */
   readonly #approved = new Set<string>();
   #greeting: (() => string) | undefined;
@@ -41,6 +41,7 @@ export class Courier {
   #inHand: string | undefined;
   #settled: string | undefined;
   #unrecognisedSince: number | undefined;
+  #readySince: number | undefined;
   #running = false;
 
   constructor(private readonly parts: CourierParts) {
@@ -81,10 +82,10 @@ export class Courier {
   async #step(): Promise<void> {
     const { link, typist } = this.parts;
     const id = this.#next;
-    if (this.#greeting && !this.#reasonToWait() && Date.now() - this.#startedAt >= CONTEXT_DELAY_MS) {
+    if (this.#greeting && !this.#reasonToWait()) {
       const greeting = this.#greeting();
-      this.#greeting = undefined;
-      if (greeting) await typist.submit(await this.#typeable(greeting), (reason) => this.#setHold(reason));
+      if (await typist.submit(await this.#typeable(greeting), (reason) => this.#setHold(reason)))
+        this.#greeting = undefined;
       return;
     }
     if (id === undefined) return;
@@ -112,10 +113,16 @@ export class Courier {
     if (readiness === "unrecognised") this.#unrecognisedSince ??= Date.now();
     else if (readiness !== "busy") this.#unrecognisedSince = undefined;
 
+    if (readiness === "ready") this.#readySince ??= Date.now();
+    else if (readiness !== "busy") this.#readySince = undefined;
+    const starting =
+      profile.prompt && !this.#settled && Date.now() - (this.#readySince ?? 0) < FIRST_PROMPT_MS;
+
     if (readiness === "refused") return profile.refusal;
     if (id !== undefined && confirm && !approved) return HOLDS.confirm;
     if (obstacle()) return obstacle();
     if (readiness !== "ready" && !(approved && this.#mayOverride(readiness))) return HOLDS[readiness];
+    if (starting) return HOLDS.busy;
     return Date.now() - keyboard.lastKeyAt < USER_PAUSE_MS ? HOLDS.typing : undefined;
   }
 

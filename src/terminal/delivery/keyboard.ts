@@ -9,8 +9,8 @@ const CTRL = 4;
 /** The child's input, which the user and agnt share. It knows what the user has been doing with it. */
 export class Keyboard {
   lastKeyAt = 0;
-  /** How many keys the user has pressed, and how many of them were Enter. */
-  readonly count = { keys: 0, enters: 0 };
+  /** How often the user has pressed Enter. */
+  enters = 0;
   #unsubmitted = 0;
   #focused = true;
   /** The user's keys, while agnt is typing. */
@@ -65,14 +65,13 @@ export class Keyboard {
     const extended = decodeExtended(bytes);
     if (kind === "report" || extended?.released) return;
     this.lastKeyAt = Date.now();
-    this.count.keys++;
     const code = !extended
       ? bytes.charCodeAt(0)
       : extended.modifiers === CTRL
         ? extended.code & 0x1f
         : extended.code;
     const submits = kind === "key" && code === ENTER && !extended?.modifiers;
-    if (submits) this.count.enters++;
+    if (submits) this.enters++;
     if (submits || (kind === "key" && (code === CTRL_C || code === CTRL_U))) this.#unsubmitted = 0;
     else if (kind === "key" && code === BACKSPACE) this.#unsubmitted = Math.max(0, this.#unsubmitted - 1);
     // Any other key counts, since even an arrow may have recalled a line from the history.

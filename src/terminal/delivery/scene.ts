@@ -8,7 +8,7 @@ export class SceneReader {
 
   constructor(private readonly screen: Screen) {}
 
-  read(halfTyped: boolean): Scene {
+  read({ halfTyped, canPaste }: { halfTyped: boolean; canPaste: boolean }): Scene {
     const { active, size, cursor } = this.screen;
     const rows = Array.from(
       { length: size.rows },
@@ -24,7 +24,7 @@ export class SceneReader {
       caretAt(rows[row] as IBufferLine, row, col, size.cols),
     );
     const quietMs = Date.now() - this.#last.since;
-    return { lines, carets, alternate: active.type === "alternate", quietMs, halfTyped };
+    return { lines, carets, alternate: active.type === "alternate", quietMs, halfTyped, pasteMode: canPaste };
   }
 }
 

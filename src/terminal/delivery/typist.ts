@@ -4,13 +4,15 @@ import type { Keyboard } from "./keyboard.ts";
 import type { SceneReader } from "./scene.ts";
 
 export const POLL_MS = 50;
-/** Agents take an Enter that comes right after a paste for a part of it. */
-const PAUSE_BEFORE_ENTER_MS = 250;
+/** Agents take an Enter that comes right after a paste, or right after they have drawn it, for a part of it. */
+export const PAUSE_BEFORE_ENTER_MS = 250;
+const DRAWN_MS = 150;
 /** How long the user's keys may be kept back while the child draws the paste. */
 const ECHO_MS = 2000;
 /** How long an empty prompt must last before the paste counts as lost, and not as slow. */
 const LOST_MS = 5000;
 const STUCK_MS = 3000;
+const MAX_ENTERS = 3;
 
 export const HOLDS = {
   dialog: "a dialog is open in the terminal",
@@ -22,6 +24,8 @@ export const HOLDS = {
   suspended: "the agent is suspended",
   unsubmitted: "it is typed, and waits for Enter in the terminal",
 } as const;
+
+type Hold = (reason: string | undefined) => void;
 
 /** Types one text, and presses Enter only while it can see that this submits that text and nothing else. */
 export class Typist {
@@ -35,7 +39,7 @@ export class Typist {
   ) {}
 
   scene(): Scene {
-    return this.reader.read(this.keyboard.halfTyped);
+    return this.reader.read(this.keyboard);
   }
 
   readiness(): Readiness {
@@ -43,9 +47,9 @@ export class Typist {
   }
 
   /** True once the text was submitted; false when it has vanished without that. */
-  async submit(text: string, hold: (reason: string | undefined) => void): Promise<boolean> {
+  async submit(text: string, hold: Hold): Promise<boolean> {
     const { keyboard } = this;
-    const before = { ...keyboard.count };
+    const enters = keyboard.enters;
     this.entered = false;
     await keyboard.borrow(async () => {
       keyboard.paste(text);
@@ -54,29 +58,59 @@ export class Typist {
         if (await this.#enterIfSafe(text)) return;
       }
     });
+    if (!this.entered && !(await this.#outlast(text, enters, hold))) return false;
+    if (this.profile.prompt) await this.#seeTaken(text, hold);
+    return true;
+  }
 
-    // A dialog came between, or the child is slow. The user's Enter may answer the one or submit the other.
-    let [seen, enters, emptySince] = [false, keyboard.count.enters, Date.now()];
+  /**
+   * Waits out a dialog that came between the paste and Enter, or a slow child. The user has the keyboard
+   * meanwhile, and an Enter of theirs may answer the dialog or submit the text. False if the text is gone.
+   */
+  async #outlast(text: string, entersBefore: number, hold: Hold): Promise<boolean> {
+    const { keyboard, profile } = this;
+    // A program that agnt does not know may not echo at all.
+    let [inInput, enters, emptySince] = [!profile.prompt, entersBefore, Date.now()];
     for (; !this.entered; await Bun.sleep(POLL_MS)) {
+      if (inInput && keyboard.enters > enters) return true;
       const [readiness, showing] = [this.readiness(), caretFollows(text, this.scene())];
-      if (seen && keyboard.count.enters > enters) return true;
-      seen = readiness !== "dialog" && (showing || (seen && readiness !== "ready"));
-      enters = keyboard.count.enters;
-      // A program that does not echo shows nothing either way, so there only the user's Enter settles it.
-      if (!this.profile.prompt && readiness !== "dialog" && keyboard.count.enters > before.enters)
-        return true;
-      if (readiness !== "ready" || !this.profile.prompt) emptySince = Date.now();
+      const empty = profile.prompt !== undefined && readiness === "ready";
+      inInput = readiness !== "dialog" && !empty && (showing || inInput || !profile.prompt);
+      enters = keyboard.enters;
+      if (!empty) emptySince = Date.now();
       if (Date.now() - emptySince > LOST_MS) return false;
-      const userIsIdle = Date.now() - keyboard.lastKeyAt > ECHO_MS;
-      if (showing && userIsIdle) await keyboard.borrow(() => this.#enterIfSafe(text));
+      if (showing && this.#userIsIdle) await keyboard.borrow(() => this.#enterIfSafe(text));
       else hold(readiness === "dialog" ? HOLDS.dialog : HOLDS.unsubmitted);
     }
-    return this.#taken(text, hold);
+    return true;
+  }
+
+  /**
+   * An Enter that seems to have done nothing is not repeated: it may be on its way, and the second would land
+   * on the dialog that it raises. Only one that has visibly become a new line in the input is.
+   */
+  async #seeTaken(text: string, hold: Hold): Promise<void> {
+    const stuckAt = Date.now() + STUCK_MS;
+    for (let presses = 1; ; await Bun.sleep(POLL_MS)) {
+      const scene = this.scene();
+      // A program that reads lines leaves the text where it was, and starts a row below it.
+      const caret = scene.carets.find(
+        (one) => one.before !== "" && caretFollows(text, { ...scene, carets: [one] }),
+      );
+      if (!caret) return;
+      const lastOfText = scene.lines[caret.row - presses] ?? "";
+      const blankRows = [caret.before, ...scene.lines.slice(caret.row - presses + 1, caret.row)];
+      const becameLine = !blankRows.some(hasText) && hasText(lastOfText);
+      if (becameLine && presses < MAX_ENTERS && this.#userIsIdle && scene.quietMs > PAUSE_BEFORE_ENTER_MS) {
+        if (await this.keyboard.borrow(() => this.#enterIfSafe(text))) presses++;
+      }
+      hold(Date.now() > stuckAt ? HOLDS.unsubmitted : undefined);
+    }
   }
 
   async #enterIfSafe(text: string): Promise<boolean> {
     const scene = this.scene();
-    if (scene.quietMs < POLL_MS || !caretFollows(text, scene)) return false;
+    if (scene.quietMs < DRAWN_MS || !caretFollows(text, scene)) return false;
     this.keyboard.send("\r");
     this.entered = true;
     // Whatever follows must not reach the child in the same read.
@@ -84,19 +118,11 @@ export class Typist {
     return true;
   }
 
-  /** Enter is never pressed twice: the second might land on the dialog that the first one raised. */
-  async #taken(text: string, hold: (reason: string | undefined) => void): Promise<true> {
-    const stuckAt = Date.now() + STUCK_MS;
-    while (this.profile.prompt && this.#stillInInput(text)) {
-      hold(Date.now() > stuckAt ? HOLDS.unsubmitted : undefined);
-      await Bun.sleep(POLL_MS);
-    }
-    return true;
+  get #userIsIdle(): boolean {
+    return Date.now() - this.keyboard.lastKeyAt > ECHO_MS;
   }
+}
 
-  /** A program that reads lines leaves the text where it was, and moves the cursor to the next row. */
-  #stillInInput(text: string): boolean {
-    const scene = this.scene();
-    return caretFollows(text, { ...scene, carets: scene.carets.filter(({ before }) => before !== "") });
-  }
+function hasText(row: string): boolean {
+  return /[^\s\u2500-\u259f]/.test(row);
 }

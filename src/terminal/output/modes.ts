@@ -1,10 +1,10 @@
 import { CSI, ESC } from "../ansi.ts";
 import type { Token } from "./tokenizer.ts";
 
-export const MODE = { applicationKeys: 1, origin: 6, cursor: 25, focus: 1004, paste: 2004 } as const;
+export const MODE = { applicationKeys: 1, origin: 6, wrap: 7, cursor: 25, focus: 1004, paste: 2004 } as const;
 export const ALTERNATE_MODES: readonly string[] = ["47", "1047", "1049"];
 
-const ON_BY_DEFAULT = [7, MODE.cursor];
+const ON_BY_DEFAULT: readonly number[] = [MODE.wrap, MODE.cursor];
 /** Cursor keys, reverse video, origin, wrapping, the cursor, mouse, focus, paste, and the newer reports. */
 const TRACKED = new Set([
   1, 5, 6, 7, 9, 25, 45, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004, 2026, 2031, 2048, 9001,

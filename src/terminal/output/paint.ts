@@ -39,7 +39,8 @@ export function paintLine(buffer: IBuffer, index: number, cols: number): string 
   const erased = (): string => (gap > 0 && style !== RESET_STYLE ? `${CSI}${gap}X` : "");
   for (let col = 0; col < cols && line?.getCell(col, cell); col++) {
     if (cell.getWidth() === 0) continue;
-    const [chars, wanted] = [cell.getChars(), styleOf(cell)];
+    const chars = cell.getChars();
+    const wanted = chars || !cell.isBgDefault() ? styleOf(cell) : RESET_STYLE;
     if (gap > 0 && (chars || wanted !== style)) [output, gap] = [`${output}${erased()}${CSI}${gap}C`, 0];
     if (wanted !== style) [output, style] = [output + wanted, wanted];
     if (chars) output += chars;

@@ -16,7 +16,6 @@ import { type Token, Tokenizer } from "./tokenizer.ts";
 
 type Control = Token & { kind: "csi" };
 
-const MOVES_DOWN = /(?<=[\n\v\f])/;
 /** Neither the child's origin mode nor its line-drawing characters apply to the bar. */
 const PLAIN = `${CSI}?6l${ESC}(B\x0f${RESET_STYLE}`;
 
@@ -92,9 +91,8 @@ export class ProtectedWriter {
   }
 
   #rewrite(token: Token): string {
-    if (token.kind === "text" && this.#exposed) {
-      const pieces = token.raw.split(MOVES_DOWN);
-      return pieces.map((piece) => this.#see(piece) + this.#pullBack(/[\n\v\f]$/.test(piece))).join("");
+    if (token.kind === "text" && this.#exposed && this.#flush().cursor.row > (this.#region?.bottom ?? 0)) {
+      return [...token.raw].map((character) => this.#belowRegion(character)).join("");
     }
     this.#see(token.raw);
     this.modes.observe(token);
@@ -178,6 +176,16 @@ export class ProtectedWriter {
 
   #restoreCursor(raw: string): string {
     return this.#savedCursorLost ? this.syncCursor() : raw;
+  }
+
+  /** On the last row neither a line feed nor a line that wraps may go any lower. */
+  #belowRegion(character: string): string {
+    const { cursor, size } = this.#flush();
+    this.#see(character);
+    if (cursor.row < this.#lastRow) return character;
+    if ("\n\v\f".includes(character)) return this.#pullBack(true);
+    const wraps = cursor.col + Bun.stringWidth(character) > size.cols && this.modes.isOn(MODE.wrap);
+    return wraps ? `\r${character}` : character;
   }
 
   #pullBack(movedDown: boolean): string {

@@ -104,11 +104,11 @@ function Own({ text, attachments = [], tone, icon, state, children }: OwnProps):
         ))}
       </p>
       <p class="state">
-        <span>
+        <span class="words">
           <Icon name={icon} />
           {state}
         </span>
-        {children}
+        <span class="actions">{children}</span>
       </p>
     </div>
   );
