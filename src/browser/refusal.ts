@@ -1,5 +1,6 @@
 import { Failure } from "../protocol/failure.ts";
 import type { Described } from "../protocol/page-engine.ts";
+import { oneLine } from "../protocol/text.ts";
 import type { RefusalCode } from "../protocol/tools/observations.ts";
 import { DocumentGone, Objected } from "./realm.ts";
 import type { Refs } from "./refs.ts";
@@ -24,7 +25,8 @@ export function refusalFor(error: unknown, target: Target, refs: Refs): unknown 
     );
   }
   if (!(error instanceof Objected)) return error;
-  const { reason, detail, instead, moved } = error.objection;
+  const { reason, instead, moved } = error.objection;
+  const detail = oneLine(error.objection.detail ?? "", 2000);
   const line = (described: Described): string => refs.line({ ...described, realm: error.realm });
   switch (reason) {
     case "stale": {

@@ -6,6 +6,7 @@ import type { ShutdownMode } from "../platform/shutdown.ts";
 import { Failure } from "../protocol/failure.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { Timeline } from "../timeline/timeline.ts";
+import { requireDisplay } from "./chromium/launch.ts";
 import { ManagedBrowser } from "./chromium/managed-browser.ts";
 import { reach, startNavigation, startReload } from "./chromium/navigation.ts";
 import { Recorder } from "./chromium/recorder.ts";
@@ -65,11 +66,12 @@ export class Workspace {
       this.#touch();
       const { running } = this;
       if (running && (headed === undefined || headed === running.headed || running.attached)) return running;
-      await this.#browser?.stop("graceful");
       const { proxies, timeline, paths } = this.parts;
       const log = timeline.open({ project: this.project, kind: "browser", id: "managed" });
       // A caller that names a program means it, even where the daemon was given a browser to attach to.
       const settings = { ...Bun.env, ...(env.AGNT_CHROME && { AGNT_CDP_URL: undefined }), ...env };
+      if (headed) requireDisplay(settings);
+      await this.#browser?.stop("graceful");
       this.#browser = await ManagedBrowser.start(
         { env: settings, profile: this.profile, headed: headed ?? this.#browser?.headed ?? false },
         {

@@ -74,7 +74,7 @@ export async function screenshot(
       };
       return full_page ? page : (element ?? visiblePart(clip ?? { x: 0, y: 0, ...viewport }, viewport));
     };
-    const labels = input.annotate ? await labelsOf(scene) : undefined;
+    const labels = input.annotate ? await labelsOf(scene, full_page) : undefined;
     return takeCapture(scene, { clip: area, labels, maxSide: maxSideFor(context) });
   });
   const { capture, reference } = observation;
@@ -195,9 +195,9 @@ function revealed(scene: Scene, input: Input<"screenshot">): Promise<Box> {
   });
 }
 
-async function labelsOf(scene: Scene): Promise<CaptureRequest["labels"]> {
+async function labelsOf(scene: Scene, wholePage: boolean): Promise<CaptureRequest["labels"]> {
   const { nodes } = await takeSnapshot(scene, { interactive: true, boxes: true });
-  return nodes.flatMap(({ ref, box, control, states }) =>
-    ref && box && control && !states.includes("covered") ? { text: ref, box } : [],
+  return nodes.flatMap(({ ref, box, control, states, inView }) =>
+    ref && box && control && (inView || wholePage) && !states.includes("covered") ? { text: ref, box } : [],
   );
 }

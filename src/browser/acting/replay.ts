@@ -58,6 +58,11 @@ export async function replaySteps(
   const lingerMs = delayOf(scene, recalled) + LINGER.extraMs;
   const allowed = reason ? 0 : Math.min(lingerMs, scene.allow(LINGER.maxMs));
   if (await poll(scene, allowed, isBack)) return { verdict: "still_fails", taken, errors: seen };
+  // With no step to fail, nothing else shows that the page never got as far as the faulty code.
+  const isBroken = seen.some(
+    ({ severity, category }) => severity === "error" && category !== "console.error",
+  );
+  if (steps.length === 0 && isBroken) reason ??= "the page failed in another way while it loaded";
   reason ??=
     recalled.gap ??
     (allowed < lingerMs ? "the error first came long after the last step; pass a longer timeout" : undefined);

@@ -9,6 +9,8 @@ export const ENGINE_SCRIPT: string = bundlePage("engine/isolated.ts", "iife");
 const CLICK_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
 /** How many new listening elements one read takes in. The rest wait for the next. */
 const MAX_NOTED_AT_ONCE = 1500;
+/** An element with more is a framework's root, which listens for everything on behalf of its content. */
+const MAX_OWN_LISTENERS = 40;
 const GONE = /context|given id|object id|belong to the document|No frame|closed|detached|navigated/i;
 
 export interface FrameHost {
@@ -101,7 +103,9 @@ export class CdpRealm extends Realm {
   async #listeners(): Promise<number[]> {
     const whole = { objectId: this.world.document, depth: -1, pierce: true };
     const { listeners } = await this.session.send("DOMDebugger.getEventListeners", whole);
-    return listeners.flatMap(({ type, backendNodeId }) => (CLICK_EVENTS.has(type) && backendNodeId) || []);
+    return [...Map.groupBy(listeners, ({ backendNodeId }) => backendNodeId)].flatMap(([node, own]) =>
+      node && own.length <= MAX_OWN_LISTENERS && own.some(({ type }) => CLICK_EVENTS.has(type)) ? node : [],
+    );
   }
 
   /** Describing the whole tree is slow, so its markup is asked first whether it has any. */

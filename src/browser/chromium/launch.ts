@@ -58,11 +58,17 @@ export async function openBrowser({ env, profile, headed }: LaunchRequest): Prom
   return start(profile)
     .catch(() => start())
     .catch((error) => {
-      const advice = headed ? "A headed browser needs a display. " : "";
       throw new Failure(
-        `${executablePath} did not start (${oneLine(messageOf(error), 300)}). ${advice}${HOW_TO_GET_A_BROWSER}`,
+        `${executablePath} did not start (${oneLine(messageOf(error), 300)}). ${HOW_TO_GET_A_BROWSER}`,
       );
     });
+}
+
+export function requireDisplay(env: LaunchRequest["env"]): void {
+  if (process.platform !== "linux" || env.DISPLAY || env.WAYLAND_DISPLAY || env.AGNT_CDP_URL) return;
+  throw new Failure(
+    "A window needs a display, and DISPLAY is not set. Run agnt browser start --headed from a desktop terminal.",
+  );
 }
 
 async function attach(url: string): Promise<Browser> {

@@ -5,6 +5,7 @@ import type { ManagedTab } from "./tab.ts";
 
 export type WaitUntil = "commit" | "domcontentloaded" | "load" | "networkidle";
 
+const STUCK_MS = 3000;
 const SCHEMES = ["http:", "https:", "file:", "data:", "about:"];
 
 /** `text` as a URL that may be opened. A path counts from `base`; `localhost:3000` needs no scheme. */
@@ -66,7 +67,8 @@ export async function reach(tab: ManagedTab, moment: WaitUntil, ms: number): Pro
 /** A page that is stuck in a script cannot leave until the script is ended. */
 async function leave({ state, session }: ManagedTab): Promise<void> {
   if (state.ended !== "crashed") state.check();
-  if (state.hung)
-    await Promise.race([session.send("Runtime.terminateExecution").catch(() => {}), Bun.sleep(1000)]);
+  const inTime = (reply: Promise<unknown>): Promise<unknown> => state.answer(reply, STUCK_MS).catch(() => {});
+  if (!state.navigating) await inTime(session.send("Runtime.evaluate", { expression: "0" }));
+  if (state.hung) await inTime(session.send("Runtime.terminateExecution"));
   state.set({ navigating: true, loading: true, status: undefined, ended: undefined });
 }

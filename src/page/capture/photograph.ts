@@ -25,8 +25,20 @@ export async function photograph(
     timeout: RESOURCE_WAIT_MS,
     filter: (node) => (node as Element).localName !== UI_TAG || (keep?.(node as Element) ?? false),
     features: { restoreScrollPosition: true },
-    onCloneNode: (copy) => arrange(copy as HTMLElement, clip),
+    onCloneNode: (copy) => {
+      showChoices(copy as HTMLElement);
+      arrange(copy as HTMLElement, clip);
+    },
   });
+}
+
+/** The copy is drawn from its markup, which has what the page began with and not what the user chose. */
+function showChoices(copy: HTMLElement): void {
+  for (const input of copy.querySelectorAll("input")) input.toggleAttribute("checked", input.checked);
+  for (const select of copy.querySelectorAll("select")) {
+    for (const option of select.options)
+      option.toggleAttribute("selected", option.value === select.getAttribute("value"));
+  }
 }
 
 /** A drawn copy cannot scroll. It is framed as the viewport is, so that fixed and sticky parts stay put, and its content is shifted. */

@@ -80,7 +80,7 @@ export class Mark {
       if (!this.#lines.some(isSeries)) held.shown = now;
     }
     const described = this.handles.describe(element);
-    return { ...described, name: text ?? described.name };
+    return { ...described, name: text || described.name };
   }
 
   #followOwnRow(): void {
@@ -127,7 +127,7 @@ function linesOf(document: Document): Line[] {
     const { element, role, text } = entry;
     const own = isControlRole(role) || role === "heading" ? element.textContent : element.getAttribute("alt");
     const named = element.ariaLabel ?? (element as HTMLInputElement).labels?.[0]?.textContent;
-    const label = text ?? squash(named ?? own ?? "").slice(0, 300);
+    const label = text === "" ? textOf(element) : (text ?? squash(named ?? own ?? "").slice(0, 300));
     const state = text === undefined ? `${fieldValue(element)} ${statesOf(element, role)}` : "";
     return { ...entry, label, key: withoutTimes(`${role} ${label} ${state}`) };
   });

@@ -2,10 +2,9 @@ import type { Locator, Outline, OutlineNode, OutlineRequest } from "../../protoc
 import { reach } from "./aim.ts";
 import { boxOf, isInView, isVisible, queryAll, squash } from "./dom.ts";
 import type { Handles } from "./handles.ts";
-import { identify } from "./identity.ts";
 import { unfit } from "./objection.ts";
 import { isControlRole, nameOf, ROW_ROLES, roleOf } from "./roles.ts";
-import { piecesOf, rowText } from "./rows.ts";
+import { piecesOf, rowText, surroundingsOf } from "./rows.ts";
 import { cluesOf, fieldValue } from "./states.ts";
 import { type Entry, walk } from "./walk.ts";
 
@@ -39,10 +38,13 @@ function toNode(entry: Entry, inView: boolean, handles: Handles, request: Outlin
   if (role === "text")
     return { role, name: excerpt(text ?? "", request.find), states: [], depth, inView, control };
   const described = handles.describe(element);
-  if (control && inView && reach(element).cover) described.states.push("covered");
+  const reached = control && inView ? reach(element) : undefined;
+  if (reached?.cover) described.states.push("covered");
+  // A pane may have scrolled it out of sight, though its box is in the viewport.
+  const isSeen = reached ? Boolean(reached.point ?? reached.cover) : inView;
   const box = request.boxes ? boxOf(standIn(element)) : undefined;
   const clues = request.clues ? cluesOf(element) : undefined;
-  return { ...described, name: text ?? described.name, depth, inView, control, box, clues };
+  return { ...described, name: text ?? described.name, depth, inView: isSeen, control, box, clues };
 }
 
 /** The start of a long text, or the part of it that was looked for. */
@@ -57,12 +59,7 @@ function matching(entries: Entry[], wanted: string): Entry[] {
   const needle = plain(wanted);
   const shows = ({ element, role, text }: Entry): boolean => {
     if (text !== undefined) return plain(text).includes(needle);
-    const isPlain = element.attributes.length === 0 || element.matches("a,button");
-    const simple =
-      isPlain &&
-      element.childElementCount === 0 &&
-      !element.matches("[aria-label],[aria-labelledby],[title],input");
-    const name = simple && isControlRole(role) ? (element.textContent ?? "") : nameOf(element, role);
+    const name = plainLabel(element) ?? nameOf(element, role);
     return plain(`${name} ${fieldValue(element) ?? ""}`).includes(needle);
   };
   const found: Entry[] = [];
@@ -79,6 +76,14 @@ function matching(entries: Entry[], wanted: string): Entry[] {
   return found;
 }
 
+/** The words of a link or button that has nothing else to be named by. Working out a name in full is slow. */
+function plainLabel(element: Element): string | undefined {
+  const isPlain =
+    element.childElementCount === 0 &&
+    element.matches(":is(a,button):not([aria-label],[aria-labelledby],[id],label *)");
+  return (isPlain && squash(element.textContent ?? "").toLowerCase()) || undefined;
+}
+
 /** A name must match whole, so that "Save" never finds "Save draft". */
 export function locate(document: Document, { selector, role, name, row, visible }: Locator): Element[] {
   const wanted = name === undefined ? undefined : squash(name).toLowerCase();
@@ -89,18 +94,20 @@ export function locate(document: Document, { selector, role, name, row, visible 
   const found = (selector === undefined ? listed() : select(document, selector)).filter((element) => {
     const its = roleOf(element);
     if (role !== undefined && its !== role) return false;
-    if (wanted !== undefined && nameOf(element, its).toLowerCase() !== wanted) return false;
-    return row === undefined || isInRow(element, row);
+    if (wanted !== undefined && (ROW_ROLES.has(its) || !wanted.includes(plainLabel(element) ?? "")))
+      return false;
+    if (row !== undefined && !isInRow(element, its, row)) return false;
+    return wanted === undefined || nameOf(element, its).toLowerCase() === wanted;
   });
   const shown = found.filter(isVisible);
   return shown.length > 0 || visible ? shown : found;
 }
 
 /** `phrase` may be taken from the row as a snapshot shows it, or from its whole text, buttons included. */
-function isInRow(element: Element, phrase: string): boolean {
-  const identity = identify(element);
-  const whole = identity.row ? piecesOf(identity.row).filter(({ kind }) => kind !== "value") : [];
-  return [rowText(identity), whole.map(({ text }) => text).join(" ")].some((text) => mentions(text, phrase));
+function isInRow(element: Element, role: string, phrase: string): boolean {
+  const around = surroundingsOf(element, ROW_ROLES.has(role));
+  const whole = around.row ? piecesOf(around.row).filter(({ kind }) => kind !== "value") : [];
+  return [rowText(around), whole.map(({ text }) => text).join(" ")].some((text) => mentions(text, phrase));
 }
 
 /** Whole words only: order 104 is not order 1042. */

@@ -60,10 +60,12 @@ function looksClickable(element: Element): boolean {
   }
   const listens = listening.has(element) || onclick || onmousedown || element.hasAttribute("onclick");
   // A listener around controls serves those controls, as a framework's root does.
-  return Boolean(listens || tabIndex >= 0) && !element.querySelector(NATIVE_CONTROLS) && !fillsPage(element);
+  return (
+    Boolean(listens || tabIndex >= 0) && !element.querySelector(NATIVE_CONTROLS) && !isContainer(element)
+  );
 }
 
-function fillsPage(element: Element): boolean {
+function isContainer(element: Element): boolean {
   if (element.childElementCount === 0) return false;
   return (
     element.querySelectorAll("*").length > 30 ||

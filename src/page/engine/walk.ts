@@ -103,12 +103,14 @@ class Walker implements Walk {
     this.entries.push({ element, role, depth });
   }
 
-  /** A short row is one line with its controls under it. A long one, or one without words, is only its content. */
+  /** A short row is one line with its controls under it. A long one, or a mere wrapper of one control, is only its content. */
   #closeRow(start: number): void {
     const inside = this.entries.splice(start);
     const row = this.entries.pop() as Entry;
     const text = inside.flatMap((entry) => entry.text ?? []).join(" | ");
-    const isLine = text && text.length <= MAX_ROW_TEXT && !inside.some(({ role }) => ROW_ROLES.has(role));
+    const isWorthALine = text !== "" || inside.length > 1;
+    const isLine =
+      isWorthALine && text.length <= MAX_ROW_TEXT && !inside.some(({ role }) => ROW_ROLES.has(role));
     if (isLine) this.entries.push({ ...row, text });
     for (const entry of inside) {
       if (!isLine) this.entries.push({ ...entry, depth: entry.depth - 1 });

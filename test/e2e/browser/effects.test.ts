@@ -156,3 +156,13 @@ test("replay repeats the agent's own steps on a page without a proxy", async () 
   expect(await replay()).toStartWith("It was not reproduced");
   expect(browser.received).toEqual(["ran"]);
 });
+
+test("replay gives no verdict on an error at load while the page breaks earlier", async () => {
+  const { effects, url } = await browser.json("navigate", { url: site.page("<script>render()</script>") });
+  const verdictWith = async (script: string) => {
+    site.routes.set(new URL(url).pathname, `<script>${script}</script>`);
+    return (await browser.json("replay", { error_id: effects.errors[0].id })).verdict;
+  };
+  expect(await verdictWith("{ render()")).toBe("incomplete");
+  expect(await verdictWith("console.error('unrelated')")).toBe("not_reproduced");
+});

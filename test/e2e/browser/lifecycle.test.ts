@@ -71,6 +71,11 @@ test("a hung page blocks only its own calls, and reload frees it", async () => {
   expect(await hanging).toContain("does not answer");
   await browser.do("reload", { tab });
   expect(await browser.do("snapshot", { tab })).toContain("Fine");
+
+  await browser.do("eval", { tab, code: "setTimeout(() => { got('unnoticed'); for (;;); }, 50)" });
+  await until(() => browser.received.includes("unnoticed"));
+  await browser.do("reload", { tab });
+  expect(await browser.do("snapshot", { tab })).toContain("Fine");
 });
 
 test("the browser dies with the daemon, even a killed one", async () => {

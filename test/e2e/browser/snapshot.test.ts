@@ -13,7 +13,8 @@ test("one line a node: ref, role, name, value and states", async () => {
     <div id="later">Maybe later</div><div style="cursor:pointer"><span>Pointer</span></div><canvas></canvas>
     <details><summary>More</summary>Folded <button>away</button></details>
     <p hidden>Hidden</p><p style="visibility:hidden">Invisible</p><agnt-ui><button>Ours</button></agnt-ui>
-    <table><tr><td>1042</td><td>Kim</td><td><button disabled>Edit</button></td></tr></table>
+    <table><tr><td>1042</td><td>Kim</td><td><button disabled>Edit</button></td></tr>
+      <tr><td><a href="/g">Groups</a></td><td><a href="/g/add">Add</a></td></tr></table><ul><li><a href="/">Home</a></ul>
     <script>later.addEventListener("click", () => {})</script>`);
   expect(withoutRefs(page)).toBe(`heading "Newsletter" level=1
 text "Read the"
@@ -28,7 +29,17 @@ canvas
 button "More" collapsed
 table
   row "1042 | Kim"
-    button "Edit" disabled`);
+    button "Edit" disabled
+  row
+    link "Groups"
+    link "Add"
+link "Home"`);
+});
+
+test("a root that listens for every event is not itself clickable", async () => {
+  const page = await browser.open(`<div id="root"><p>Loading</p></div>
+    <script>for (const name in root) if (name.startsWith("on")) root.addEventListener(name.slice(2), () => {})</script>`);
+  expect(page).toBe('text "Loading"');
 });
 
 test("page text cannot pose as a line of the snapshot", async () => {

@@ -106,6 +106,7 @@ test("a command gets the image and the description as arguments, never as code",
 
 test("a provider that is missing, slow, failing or senseless fails as one, and nothing is left running", async () => {
   await browser.open(canvasPage(SHOP));
+  const { id } = await browser.json("screenshot");
   const failure = async (env: Record<string, string>, ...args: string[]) => {
     const { code, message } = await visionClick(["the pin", ...args], { AGNT_VISION: "command", ...env });
     expect(code).toBe("COMPUTER_PROVIDER_FAILED");
@@ -122,7 +123,13 @@ test("a provider that is missing, slow, failing or senseless fails as one, and n
     'answered "I see a cat"',
   );
   expect(
-    await failure({ AGNT_VISION_COMMAND: "sleep 600 & echo $! > pid; wait; true" }, "--timeout", "4s"),
+    await failure(
+      { AGNT_VISION_COMMAND: "sleep 600 & echo $! > pid; wait; true" },
+      "--timeout",
+      "4s",
+      "--capture-id",
+      id,
+    ),
   ).toContain("did not answer");
   const pid = Number(await Bun.file(join(sandbox.project, "pid")).text());
   await until(() => !isRunning(pid));
