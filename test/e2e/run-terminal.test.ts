@@ -11,6 +11,13 @@ afterAll(() => sandbox.dispose());
 const MODES =
   "#{alternate_on} #{cursor_flag} #{mouse_any_flag} #{keypad_cursor_flag} #{scroll_region_upper}-#{scroll_region_lower}";
 
+/** The shell that supervises the wrapped command, and leads its session. */
+function childOf(terminal: Tmux) {
+  return Bun.spawnSync(["pgrep", "-P", terminal.format("#{pane_pid}"), "-x", "sh"])
+    .stdout.toString()
+    .trim();
+}
+
 describe.each(["bun-pty", "builtin"])("on %s", (AGNT_PTY) => {
   const wrap = (words: string[], env = {}) =>
     new Tmux(sandbox, [AGNT, "run", ...words], { cols: 80, rows: 24, env: { AGNT_PTY, ...env } });
@@ -52,9 +59,16 @@ describe.each(["bun-pty", "builtin"])("on %s", (AGNT_PTY) => {
     }
   });
 
-  test("Ctrl+C stops a flood of output", async () => {
-    await using terminal = wrap(["yes", "a flood of output"]);
-    await terminal.shows("a flood of output");
+  test("a flood of output waits for the terminal, and Ctrl+C stops it", async () => {
+    await using terminal = wrap(["seq", "1000000000"]);
+    const shown = () => Number(terminal.lines()[10]);
+    await until(() => shown() > 200_000);
+    const seq = Bun.spawnSync(["pgrep", "-s", childOf(terminal), "seq"])
+      .stdout.toString()
+      .trim();
+    const written = Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${seq}/io`, "utf8"))?.[1]);
+    const BYTES_A_LINE = 8;
+    expect(written).toBeLessThan((await until(shown)) * BYTES_A_LINE + 2_000_000);
     terminal.press("C-c");
     expect(await terminal.exitCode()).toBe(130);
   });

@@ -1,3 +1,4 @@
+import { holdOutput } from "../../platform/tty-flow.ts";
 import type { Pty, PtyOptions } from "./backend.ts";
 
 /** How long output may keep the event loop from reading the keyboard. */
@@ -18,13 +19,19 @@ export async function spawnOnBunPty(
   const pty = spawn(file, args, { name: env.TERM ?? "xterm-256color", cols, rows, env });
   const loop = pty as unknown as ReadLoop;
   let burstStart: number | undefined;
+  let held = false;
+  const afterBurst = (): void => {
+    burstStart = undefined;
+    loop._startReadLoop();
+    // The library reads without limit, so a child that prints faster than the terminal draws is made to wait.
+    const behind = burstStart !== undefined;
+    if (behind !== held) holdOutput(pty.pid, behind);
+    held = behind;
+  };
   pty.onData((text) => {
     if (burstStart === undefined) {
       burstStart = performance.now();
-      setImmediate(() => {
-        burstStart = undefined;
-        loop._startReadLoop();
-      });
+      setImmediate(afterBurst);
     }
     onOutput(text);
     if (performance.now() - burstStart > MAX_BURST_MS) loop._readLoop = false;

@@ -1,0 +1,31 @@
+import { dlopen } from "bun:ffi";
+import { closeSync, constants, openSync, readlinkSync } from "node:fs";
+import { logDebug } from "./log.ts";
+
+const LINUX = process.platform === "linux";
+const LIBC = LINUX ? "libc.so.6" : "libSystem.B.dylib";
+const [TCOOFF, TCOON] = LINUX ? [0, 1] : [1, 2];
+
+let tcflow: ((descriptor: number, action: number) => number) | undefined;
+
+/** Makes whatever writes to the terminal of `pid` wait, as Ctrl+S does, or lets it go on. */
+export function holdOutput(pid: number, held: boolean): void {
+  try {
+    tcflow ??= dlopen(LIBC, { tcflow: { args: ["int", "int"], returns: "int" } }).symbols.tcflow;
+    const descriptor = openSync(
+      terminalOf(pid),
+      constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK,
+    );
+    tcflow(descriptor, held ? TCOOFF : TCOON);
+    closeSync(descriptor);
+  } catch (error) {
+    logDebug(`The output of ${pid} cannot be held: ${error}`);
+  }
+}
+
+function terminalOf(pid: number): string {
+  if (LINUX) return readlinkSync(`/proc/${pid}/fd/0`);
+  return `/dev/${Bun.spawnSync(["ps", "-o", "tty=", "-p", `${pid}`])
+    .stdout.toString()
+    .trim()}`;
+}
