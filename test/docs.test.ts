@@ -22,7 +22,7 @@ test("links between the pages lead somewhere, and the README lists every page", 
 });
 
 test("no lockfile names a registry", () => {
-  const lockfiles = [...new Bun.Glob("{.,test/*/*}/package-lock.json").scanSync(ROOT)];
+  const lockfiles = ["package-lock.json", ...new Bun.Glob("test/*/*/package-lock.json").scanSync(ROOT)];
   expect(lockfiles.length).toBeGreaterThan(1);
   expect(lockfiles.filter((path) => readFileSync(join(ROOT, path), "utf8").includes('"resolved"'))).toEqual(
     [],

@@ -35,6 +35,8 @@ export const COMMANDS: Record<string, Record<string, Load>> = {
     proxylog: tool("proxylog"),
     currentpage: tool("currentpage"),
     browser: () => import("./commands/browser.ts"),
+    "responsive-audit": tool("responsive_audit"),
+    snapshot: () => import("./commands/snapshot.ts"),
     inbox: tool("inbox"),
     tunnel: () => import("./commands/tunnel.ts"),
     daemon: () => import("./commands/daemon.ts"),

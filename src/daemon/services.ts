@@ -2,6 +2,8 @@ import { dirname } from "node:path";
 import type { BrowserPool } from "../browser/pool.ts";
 import { ErrorFeed } from "../errors/feed.ts";
 import { Inbox } from "../inbox/inbox.ts";
+import { originOf } from "../inbox/origin.ts";
+import { cluesSchema } from "../inbox/submission.ts";
 import { Captures } from "../platform/captures.ts";
 import { logWarning } from "../platform/log.ts";
 import { makeFolder, type Paths } from "../platform/paths.ts";
@@ -39,6 +41,7 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
   const launcher = new Launcher({ paths, processes, proxies });
   const errors = new ErrorFeed({ timeline, proxies });
   const inbox = new Inbox({ database, captures, proxies, errors });
+  proxies.answer("element.origin", cluesSchema, (clues, { proxy }) => originOf(errors, proxy.project, clues));
 
   let pool: BrowserPool | undefined;
   let closing = false;

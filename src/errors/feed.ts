@@ -2,7 +2,7 @@ import type { EventSource, TimelineEvent } from "../protocol/events.ts";
 import { unknownId } from "../protocol/failure.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { Timeline } from "../timeline/timeline.ts";
-import { isServerFailure, linkCauses } from "./causes.ts";
+import { isBuildError, isServerFailure, linkCauses } from "./causes.ts";
 import type { Incident, SourceLocation } from "./entry.ts";
 import { type Frame, framesOf, isApplicationCode } from "./frames.ts";
 import { idOf, toIncidents } from "./incidents.ts";
@@ -137,7 +137,7 @@ export class ErrorFeed {
       occurrence.location = own?.mapped || !traced?.mapped ? (own ?? traced) : traced;
     }
     linkCauses(occurrences);
-    return occurrences;
+    return without(occurrences, this.#isOwnLoad(project));
   }
 
   #startLocating(event: TimelineEvent): Promise<SourceLocation | undefined> | undefined {
@@ -169,12 +169,27 @@ export class ErrorFeed {
     const began = this.#timeline.events(project, { types: ["action"], after })[0]?.time ?? 0;
     const isBystander = ({ trace }: Occurrence): boolean =>
       trace?.trigger === "background" || (trace?.triggered_at ?? Infinity) < began - CLOCK_SLACK_MS;
-    const theirRoots = new Set(occurrences.filter(isBystander).map(rootOf));
-    const ownRoots = new Set(
-      occurrences.filter((one) => one.event.type !== "alert" && !isBystander(one)).map(rootOf),
-    );
-    return occurrences.filter(
-      (one) => !isBystander(one) && (ownRoots.has(rootOf(one)) || !theirRoots.has(rootOf(one))),
-    );
+    return without(occurrences, isBystander);
   }
+
+  /** A request made while agnt was measuring pages, that no tab of the user's says it made. */
+  #isOwnLoad(project: string): (occurrence: Occurrence) => boolean {
+    const spells = this.#timeline.events(project, { types: ["measuring"] });
+    return ({ event, trace }) =>
+      event.type === "http" &&
+      !trace &&
+      spells.some(
+        ({ source, time, data }) =>
+          source === event.source && time <= event.time && event.time <= (data.until ?? Infinity),
+      );
+  }
+}
+
+/** Drops the unwanted, and a server's error that only they led to. */
+function without(occurrences: Occurrence[], isUnwanted: (occurrence: Occurrence) => boolean): Occurrence[] {
+  const unwanted = new Set(occurrences.filter(isUnwanted));
+  const rest = occurrences.filter((one) => !unwanted.has(one));
+  const theirRoots = new Set([...unwanted].map(rootOf).filter((root) => !isBuildError(root)));
+  const ownRoots = new Set(rest.filter(({ event }) => event.type !== "alert").map(rootOf));
+  return rest.filter((one) => ownRoots.has(rootOf(one)) || !theirRoots.has(rootOf(one)));
 }

@@ -17,6 +17,7 @@ const image = z.string();
 const clue = z
   .object({ component: upTo(200), stack: upTo(4000), file: upTo(1000), line: z.number() })
   .partial();
+export const cluesSchema = z.array(clue).max(20);
 const origin = {
   styles: z
     .record(z.string().max(60), upTo(200))
@@ -24,7 +25,7 @@ const origin = {
     .optional(),
   component: upTo(200).optional(),
   source: upTo(500).optional(),
-  clues: z.array(clue).max(20).optional(),
+  clues: cluesSchema.optional(),
 };
 
 const attachment = z.object({

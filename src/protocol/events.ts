@@ -150,6 +150,8 @@ export interface EventData {
   diagnostic: DiagnosticData;
   action: ActionData;
   trace: TraceData;
+  /** agnt itself loaded pages from this event's time on, to audit or photograph them. `until` is unset while it does. */
+  measuring: { until?: number };
   /** A tab loaded a document or took a hot update. A `rebuild` is one that may have changed none of its code. */
   refresh: { cause: "load" | "hot-update" | "rebuild" };
 }

@@ -30,6 +30,7 @@ export class DevProxy implements Site {
   readonly upstreamTls: Site["upstreamTls"];
   startedAt = Date.now();
   totalRequests = 0;
+  measuring = 0;
   readonly #listener: Listener;
   #tunnelUrl: string | undefined;
 
@@ -122,6 +123,18 @@ export class DevProxy implements Site {
     const { pathname, search } = new URL(url, this.localUrl);
     const path = this.options.redact ? maskUrl(pathname + search) : pathname + search;
     this.log.record("trace", { about: "request", subject: `${method} ${path}`, stack });
+  }
+
+  /** While `work` runs, the app may be framed by its own pages, and what agnt's own loads trip is no error. */
+  async whileMeasuring<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { data } = this.log.record("measuring", {});
+    this.measuring++;
+    try {
+      return await work();
+    } finally {
+      this.measuring--;
+      data.until = Date.now();
+    }
   }
 
   /** `previous` is the port that it had before a restart, and that open tabs still call. */

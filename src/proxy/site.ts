@@ -13,6 +13,8 @@ export interface Site {
   readonly log: EventLog;
   readonly health: Health;
   readonly channel: Channel;
+  /** How many audits are under way. */
+  readonly measuring: number;
   /** How to treat the target's certificate. */
   readonly upstreamTls: { rejectUnauthorized: boolean } | undefined;
 }

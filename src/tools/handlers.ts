@@ -15,6 +15,8 @@ const HANDLERS: Record<ToolName, () => Promise<{ handle: AnyHandler }>> = {
   get_errors: () => import("./get-errors.ts"),
   browser: () => import("./browser.ts"),
   vision_click: () => import("./vision-click.ts"),
+  responsive_audit: () => import("./responsive-audit.ts"),
+  snapshot: () => import("./snapshot.ts"),
   inbox: () => import("./inbox.ts"),
   daemon: () => import("./daemon.ts"),
 };

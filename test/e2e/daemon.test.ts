@@ -50,7 +50,7 @@ test("twenty clients that start at once get one daemon, run from the binary's co
   });
 });
 
-test("a killed daemon's socket does not stop the next, and a client that dies mid-call harms nothing", async () => {
+test("a killed daemon's socket does not stop the next, and a client that dies mid-call takes only its own work along", async () => {
   await using box = new Sandbox();
   const first = await box.json(["daemon", "restart"]);
   process.kill(first.pid, "SIGKILL");
@@ -74,7 +74,7 @@ test("a killed daemon's socket does not stop the next, and a client that dies mi
   await until(async () => (await box.json(["proc", "list"])).count);
   client.kill("SIGKILL");
   await client.exited;
-  expect((await box.json(["proc", "status", "idle"])).state).toBe("running");
+  await until(async () => (await box.json(["proc", "status", "idle"])).state === "stopped");
 });
 
 test("a lone binary starts itself, under any AGNT_HOME and whatever TMPDIR says", async () => {

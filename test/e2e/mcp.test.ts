@@ -104,7 +104,7 @@ test("a reply stays under 20 KB: JSON goes whole to a file, and the CLI's has no
   expect((await box.json(["proxylog"])).entries).toHaveLength(100);
 });
 
-test("a long call sends progress, blocks no other, and its work outlives a cancel", async () => {
+test("a long call sends progress, blocks no other, and stops when it is cancelled", async () => {
   await using box = new Sandbox();
   const agent = await box.mcp();
   const cancel = new AbortController();
@@ -117,7 +117,9 @@ test("a long call sends progress, blocks no other, and its work outlives a cance
   await until(async () => (await agent.json("proc", { action: "list" })).count);
   cancel.abort();
   expect(await pending).toBe("cancelled");
-  expect((await agent.json("proc", { action: "status", process_id: "idle" })).state).toBe("running");
+  await until(
+    async () => (await agent.json("proc", { action: "status", process_id: "idle" })).state === "stopped",
+  );
 });
 
 test("with no arguments and no terminal it is the server, which answers what it was sent and exits at EOF", async () => {

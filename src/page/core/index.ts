@@ -7,6 +7,7 @@ import { watchErrors } from "./errors.ts";
 import { watchInteractions } from "./interactions.ts";
 import { watchMutations } from "./mutations.ts";
 import { quietly } from "./natives.ts";
+import { isQuiet, quietLink } from "./quiet-page.ts";
 import { watchRequests } from "./requests.ts";
 import { stayOnProxy } from "./stay-on-proxy.ts";
 import { openTabLink, type TabLink } from "./tab-link.ts";
@@ -17,8 +18,9 @@ type Hosts = Record<symbol, (TabLink & PageHost) | undefined>;
 
 function start(target: string | undefined): void {
   const isTop = window === top;
+  const quiet = isQuiet();
   const shared = isTop ? undefined : quietly(() => (parent as unknown as Hosts)[HOST_KEY]);
-  const link = shared ?? openTabLink(loadChunk);
+  const link = quiet ? quietLink() : (shared ?? openTabLink(loadChunk));
   const expose = (name: PropertyKey, value: unknown): unknown =>
     Object.defineProperty(window, name, { value, configurable: true, writable: true });
   expose(HOST_KEY, { ...link, load: loadChunk });
@@ -32,7 +34,7 @@ function start(target: string | undefined): void {
   expose("__devtool", api);
   expose("__devtool_design", api.design);
 
-  if (!isTop) return;
+  if (!isTop || quiet) return;
   const begin = (chunk: string) => (): void =>
     void loadChunk<{ mount(): unknown }>(chunk)
       .then((module) => module.mount())

@@ -8,7 +8,9 @@ import { inboxTool } from "./inbox.ts";
 import { procTool } from "./proc.ts";
 import { proxyTool } from "./proxy.ts";
 import { proxylogTool } from "./proxylog.ts";
+import { responsiveAuditTool } from "./responsive-audit.ts";
 import { runTool } from "./run.ts";
+import { snapshotTool } from "./snapshot.ts";
 import { tunnelTool } from "./tunnel.ts";
 import { visionClickTool } from "./vision-click.ts";
 
@@ -22,6 +24,8 @@ const DEFINITIONS = [
   currentpageTool,
   browserTool,
   visionClickTool,
+  responsiveAuditTool,
+  snapshotTool,
   inboxTool,
   tunnelTool,
   daemonTool,

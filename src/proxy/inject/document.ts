@@ -57,6 +57,7 @@ export async function injectInto(site: Site, visit: Visit, body: Body, init: Ini
     return new Response(body, init);
   }
 
+  if (site.measuring > 0) allowOwnFrames(headers);
   const allowance = allowScript(site, visit, headers);
   const injector = new Injector(
     {
@@ -108,4 +109,13 @@ function allowScript(site: Site, visit: Visit, headers: Headers): Allowance {
     if (header) headers.set(name, amendPolicies(header, allowance));
   }
   return allowance;
+}
+
+/** Other origins stay locked out. */
+function allowOwnFrames(headers: Headers): void {
+  if (headers.has("x-frame-options")) headers.set("x-frame-options", "SAMEORIGIN");
+  for (const name of POLICY_HEADERS) {
+    const header = headers.get(name);
+    if (header) headers.set(name, header.replace(/frame-ancestors(?: +'none')?/gi, "frame-ancestors 'self'"));
+  }
 }

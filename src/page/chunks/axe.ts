@@ -1,0 +1,53 @@
+// biome-ignore-all assist/source/organizeImports: app-axe.ts must run before axe-core does
+import { restoreAppAxe } from "../diagnostics/audits/app-axe.ts";
+import axe from "axe-core";
+import type { Examination, Severity } from "../diagnostics/audits/report.ts";
+import { UI_TAG } from "../host.ts";
+
+restoreAppAxe();
+
+const SEVERITY: Record<string, Severity> = {
+  critical: "critical",
+  serious: "warning",
+  moderate: "warning",
+  minor: "info",
+};
+const TAGS: Record<string, string[]> = {
+  a: ["wcag2a", "wcag21a"],
+  aa: ["wcag2a", "wcag21a", "wcag2aa", "wcag21aa"],
+  aaa: ["wcag2a", "wcag21a", "wcag2aa", "wcag21aa", "wcag2aaa"],
+};
+
+/** axe refuses a second run while one is under way. */
+let previous: Promise<unknown> = Promise.resolve();
+
+export function examine(root: Element, level: string): Promise<Examination> {
+  const run = previous.then(() => runAxe(root, level));
+  previous = run.catch(() => {});
+  return run;
+}
+
+async function runAxe(root: Element, level: string): Promise<Examination> {
+  const started = performance.now();
+  const { violations, passes } = await axe.run(
+    { include: [root === document.documentElement ? document : root], exclude: [UI_TAG] },
+    {
+      runOnly: TAGS[level],
+      resultTypes: ["violations"],
+      elementRef: true,
+      selectors: false,
+      iframes: false,
+      preload: false,
+    },
+  );
+  const findings = violations.map(({ id, impact, help, nodes }) => ({
+    type: id,
+    severity: SEVERITY[impact ?? "minor"] ?? "info",
+    fix: `${help}.`,
+    places: nodes.map(({ element, any }) => {
+      const { contrastRatio, fgColor, bgColor } = any[0]?.data ?? {};
+      return { element, detail: contrastRatio ? `${contrastRatio}:1, ${fgColor} on ${bgColor}` : undefined };
+    }),
+  }));
+  return { findings, stats: { rulesPassed: passes.length, axeMs: Math.round(performance.now() - started) } };
+}

@@ -1,0 +1,2 @@
+export { check } from "../responsive/check.ts";
+export { checkInFrame } from "../responsive/frame.ts";
