@@ -75,7 +75,7 @@ export const PROFILES: readonly AgentProfile[] = [
     prompt: /^\s*┃ {2}$/,
     placeholder: /^Ask anything/,
   },
-  { ...AGENT, name: "kimi", commands: ["kimi", "kimi-cli"], prompt: /^(?:[\s│]*>|\S*[✨💫]) $/u },
+  { ...AGENT, name: "kimi", commands: ["kimi", "kimi-cli"], prompt: /^(?:[\s│]*>|\S*[✨💫📋]) $/u },
   { ...AGENT, name: "auggie", commands: ["auggie"], prompt: /^[\s│]*[›>] $/ },
   {
     ...NOT_AN_AGENT,

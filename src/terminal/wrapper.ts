@@ -1,6 +1,7 @@
 import type { AgentProfile } from "../agents/profiles.ts";
 import type { SessionLink } from "../client/session-link.ts";
 import type { Captures } from "../platform/captures.ts";
+import { messageOf } from "../protocol/failure.ts";
 import { Courier } from "./delivery/courier.ts";
 import { Keyboard } from "./delivery/keyboard.ts";
 import { SceneReader } from "./delivery/scene.ts";
@@ -75,6 +76,10 @@ export class Wrapper {
   async run(command: string[], env: Record<string, string>): Promise<number> {
     const display = this.#display;
     process.on("exit", () => display.release());
+    // A fault of agnt's must not take the user's conversation with it.
+    for (const event of ["uncaughtException", "unhandledRejection"] as const) {
+      process.on(event, (error: unknown) => this.remark(`agnt failed unexpectedly: ${messageOf(error)}`));
+    }
     process.stdout.on("error", () => this.#job?.signal("SIGHUP"));
     process.stdout.on("resize", () => this.#resize());
     try {

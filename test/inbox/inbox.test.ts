@@ -23,11 +23,14 @@ test("an answer that comes after exec gave up goes to the inbox", async () => {
   await using browser = await launchChromium();
   await using user = await User.open(browser, proxy.url);
   const tab = await until(() => proxy.tabs.focused());
-  // It must have loaded its code before it is given up on.
-  const asking = tab.evaluate('__devtool.ask("Name?")', { timeoutMs: 3000 }).catch((error) => error.message);
-  const field = await user.find(".ask input");
-  expect(await asking).toContain("goes to the inbox");
-  await field.click();
+  // On a slow machine the code may be given up on before it has loaded, and is then sent again.
+  await until(async () => {
+    await expect(tab.evaluate('__devtool.ask("Name?")', { timeoutMs: 1000 })).rejects.toThrow(
+      "goes to the inbox",
+    );
+    return user.has(".ask input");
+  });
+  await (await user.find(".ask input")).click();
   await user.type("Fern\n");
   const message = await until(() => services.inbox.undelivered(sandbox.project)[0]);
   expect(formatMessage(message)).toEndWith('1. Code\n   > __devtool.ask("Name?")\n2. Result\n   > "Fern"');

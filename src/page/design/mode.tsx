@@ -122,8 +122,8 @@ export class DesignMode {
   chat(message: string): void {
     const { chat } = this.#active;
     if (typeof message !== "string" || !message.trim()) throw new Error("chat takes a message.");
-    this.#tell("design_chat", "Design wish", message);
-    this.store.set({ chat: [...chat, message].slice(-MAX_CHAT) });
+    if (this.#tell("design_chat", "Design wish", message))
+      this.store.set({ chat: [...chat, message].slice(-MAX_CHAT) });
   }
 
   choose(): void {

@@ -178,6 +178,32 @@ test("it stays usable over a modal dialog and hostile CSS, shifts nothing, and a
   expect(await frame.$("agnt-ui")).toBeNull();
 });
 
+test("a focus trap does not take the keyboard, and an element in a shadow root can be picked", async () => {
+  await using user = await User.open(browser, desk.url);
+  await user.page.$eval("header", (header) => {
+    const root = header
+      .appendChild(Object.assign(document.createElement("div"), { id: "search" }))
+      .attachShadow({ mode: "open" });
+    root.innerHTML = "<button>Go</button><button>Clear</button>";
+    const trap = () => header.querySelector("button")?.focus();
+    trap();
+    for (const type of ["focusin", "focusout"]) document.addEventListener(type, trap);
+  });
+  await user.openPanel();
+  await user.press("Pick an element");
+  await user.pick("#search >>> button + button");
+  await user.find("textarea:focus");
+  await user.type("Remove this");
+  await user.keys("Control+Enter");
+  const { text } = await desk.receives();
+  expect(text).toMatch(/Remove this\n[\s\S]*selector: #search >>> :host > button:nth-child\(2\)\n/);
+  expect(
+    await desk.exec('__devtool.design.selectElement("#search >>> :host > button:nth-child(2)")'),
+  ).toEqual({
+    selector: "#search >>> :host > button:nth-child(2)",
+  });
+});
+
 test("the agent asks, has the user pick, and takes a screenshot without the UI in it", async () => {
   await using user = await User.open(browser, `${desk.url}/strict?images`);
   const answer = desk.exec('__devtool.ask("Which price?", ["€34", "34 EUR"])');
