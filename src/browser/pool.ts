@@ -51,5 +51,5 @@ export async function load(tab: ManagedTab, url: string, ms: number): Promise<vo
   const settle = await tab.begin({ action: "navigate", url });
   await startNavigation(tab, url, ms);
   await reach(tab, "load", ms);
-  await settle(ms);
+  await settle(ms, ms);
 }

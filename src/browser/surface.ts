@@ -46,6 +46,9 @@ export interface Aftermath {
   leaving?: boolean;
 }
 
+/** Waits until an action's effects are over: for `boundMs`, or for `navigationMs` where it loads another page. */
+export type Settle = (boundMs: number, navigationMs: number) => Promise<Aftermath>;
+
 /** A tab that can be read and acted on: one of the managed browser, or the user's own. */
 export interface Surface {
   readonly id: string;
@@ -57,8 +60,8 @@ export interface Surface {
   top(): Promise<Realm>;
   /** The top document if it has been reached before, without asking the page. */
   knownTop?(): Promise<Realm | undefined>;
-  /** Records the action and starts to watch. The function that it gives waits until the effects are over. */
-  begin(deed: Deed): Promise<(boundMs: number) => Promise<Aftermath>>;
+  /** Records the action and starts to watch. */
+  begin(deed: Deed): Promise<Settle>;
   /** `ready` is called once nothing speaks against the click any more. */
   click(target: Aimed, kind: ClickKind, ready: () => Promise<void>): Promise<Verdict>;
   type(target: Target, text: string, submit: boolean): Promise<Verdict>;

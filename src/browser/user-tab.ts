@@ -3,7 +3,7 @@ import type { Tab } from "../proxy/channel/tab.ts";
 import type { EventLog } from "../timeline/event-log.ts";
 import { Turns } from "./conditions.ts";
 import { DocumentGone, Realm } from "./realm.ts";
-import type { Aftermath, Aimed, ClickKind, Deed, Surface, Target } from "./surface.ts";
+import type { Aimed, ClickKind, Deed, Settle, Surface, Target } from "./surface.ts";
 
 const CALL = { timeoutMs: 10_000 };
 const LEFT = /navigated or closed/;
@@ -69,11 +69,12 @@ export class UserTab implements Surface {
     return this.#top;
   }
 
-  async begin({ action, target }: Deed): Promise<(boundMs: number) => Promise<Aftermath>> {
+  async begin({ action, target }: Deed): Promise<Settle> {
     this.log?.record("action", { action, target }, { url: this.url, tab: this.id });
     await callChunk(this.tab, "watch");
-    return async (boundMs) => {
-      const deadline = Date.now() + boundMs;
+    return async (boundMs, navigationMs) => {
+      const started = Date.now();
+      let deadline = started + boundMs;
       for (;;) {
         const left = Math.max(0, deadline - Date.now());
         const unfinished = await this.tab
@@ -84,6 +85,7 @@ export class UserTab implements Surface {
           return { opened: [], downloads: [], unfinished: unfinished ?? ["the page"], leaving: !unfinished };
         }
         // Its next document has not connected yet.
+        deadline = Math.max(deadline, started + navigationMs);
         await Bun.sleep(RECONNECT_POLL_MS);
       }
     };

@@ -7,9 +7,11 @@ import type { Realm } from "../realm.ts";
 import { formatNode, type Refs } from "../refs.ts";
 import { isDestructive } from "../risk.ts";
 import type { Scene } from "../scene.ts";
-import type { Aftermath, Deed, Target } from "../surface.ts";
+import type { Aftermath, Deed, Settle, Target } from "../surface.ts";
 
 const EFFECTS_MS = 5000;
+/** A dev server may compile a page when it is first asked for. */
+const NAVIGATION_MS = 15_000;
 const MAX_CHANGES = { usual: 6, besideErrors: 1 };
 
 export interface Effects extends Aftermath {
@@ -28,7 +30,7 @@ interface Start {
   top?: Realm;
   marked: Realm[];
   target?: Target;
-  settle(boundMs: number): Promise<Aftermath>;
+  settle: Settle;
 }
 
 /** Takes the tab's turn, runs an action, and tells what it caused. */
@@ -68,7 +70,7 @@ export function withEffects(
 
 async function gather(scene: Scene, start: Start, settleMs: number): Promise<Effects> {
   const { tab, workspace } = scene;
-  const aftermath = await start.settle(settleMs && scene.allow(settleMs));
+  const aftermath = await start.settle(settleMs && scene.allow(settleMs), scene.allow(NAVIGATION_MS));
   const errors = await workspace.errors.collect(workspace.project, { after: start.seq });
   const effects = { ...aftermath, errors, changes: [] };
   if (aftermath.dialog || aftermath.closed || aftermath.leaving) return effects;

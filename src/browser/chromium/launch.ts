@@ -50,6 +50,7 @@ export async function openBrowser({ env, profile, headed }: LaunchRequest): Prom
         "--allow-insecure-localhost",
         "--disable-back-forward-cache",
         "--hide-crash-restore-bubble",
+        "--window-size=1280,860",
         ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
       ],
     });

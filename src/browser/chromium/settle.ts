@@ -1,6 +1,7 @@
 import { Failure } from "../../protocol/failure.ts";
-import type { Aftermath } from "../surface.ts";
+import type { Settle } from "../surface.ts";
 import type { ManagedTab } from "./tab.ts";
+import { ANSWER_MS } from "./tab-state.ts";
 import { pathOf } from "./traffic.ts";
 
 /** A request may lead to another, but a page that always has one under way must not hold the reply. */
@@ -9,10 +10,9 @@ const MAX_ROUNDS = 8;
 const MAX_RESTLESS_FRAMES = 2;
 /** Once a new document has loaded, the requests that it starts get this long. */
 const AFTER_LOAD_MS = 5000;
-const NAVIGATION_MS = 15_000;
 
 /** Starts to watch a tab. The function that it gives waits for what began since, and not for a fixed time. */
-export function watchEffects(tab: ManagedTab): (boundMs: number) => Promise<Aftermath> {
+export function watchEffects(tab: ManagedTab): Settle {
   const { state } = tab;
   const documentsBefore = state.documents;
   const wasLoading = state.loading;
@@ -23,7 +23,7 @@ export function watchEffects(tab: ManagedTab): (boundMs: number) => Promise<Afte
   const isBusy = (): boolean =>
     state.navigating || (state.loading && (isNew() || !wasLoading)) || requests().length > 0;
 
-  return async (boundMs) => {
+  return async (boundMs, navigationMs) => {
     const started = Date.now();
     let deadline = started + boundMs;
     let restless = 0;
@@ -33,8 +33,8 @@ export function watchEffects(tab: ManagedTab): (boundMs: number) => Promise<Afte
         if (!changed || ++restless > MAX_RESTLESS_FRAMES) break;
         continue;
       }
-      // A dev server may compile a page when it is first asked for.
-      if (state.navigating) deadline = Math.max(deadline, started + NAVIGATION_MS);
+
+      if (state.navigating) deadline = Math.max(deadline, started + navigationMs);
       await state.until(() => state.interrupted || !state.loading || wasLoading, deadline - Date.now());
       if (isNew() && !state.loading) deadline = Math.min(deadline, Date.now() + AFTER_LOAD_MS);
       if (!(await state.until(() => state.interrupted || !isBusy(), deadline - Date.now()))) break;
@@ -65,5 +65,5 @@ async function nextFrame(tab: ManagedTab, idle: boolean): Promise<boolean> {
       if (state.hung || !(error instanceof Failure)) throw error;
       return true;
     });
-  return (await state.until(() => state.navigating, NAVIGATION_MS, tick)) || tick;
+  return (await state.until(() => state.navigating, ANSWER_MS, tick)) || tick;
 }

@@ -3,7 +3,7 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import type { Box, Size, Verdict } from "../../protocol/page-engine.ts";
 import { Turns } from "../conditions.ts";
 import type { Realm } from "../realm.ts";
-import type { Aftermath, Aimed, ClickKind, Deed, Surface, Target } from "../surface.ts";
+import type { Aimed, ClickKind, Deed, Settle, Surface, Target } from "../surface.ts";
 import { CdpRealm, ENGINE_SCRIPT, ENGINE_WORLD, type FrameHost, rethrow } from "./cdp-realm.ts";
 import { evaluate } from "./evaluate.ts";
 import { RealInput } from "./input.ts";
@@ -106,7 +106,7 @@ export class ManagedTab implements Surface, FrameHost {
     return realm;
   }
 
-  async begin(deed: Deed): Promise<(boundMs: number) => Promise<Aftermath>> {
+  async begin(deed: Deed): Promise<Settle> {
     this.recorder?.acting(deed);
     return watchEffects(this);
   }

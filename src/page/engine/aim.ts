@@ -1,14 +1,29 @@
 import type { AimRequest, Box, FrameView, Point } from "../../protocol/page-engine.ts";
-import { ancestry, boxOf, closest, contains, elementAt, isVisible, nextFrame, parentOf } from "./dom.ts";
+import {
+  ancestry,
+  boxOf,
+  childrenOf,
+  closest,
+  contains,
+  elementAt,
+  isElement,
+  isVisible,
+  labelsOf,
+  nextFrame,
+  parentOf,
+  shadowOf,
+  squash,
+} from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { Objected } from "./objection.ts";
-import { controlOf, isControlRole, roleOf } from "./roles.ts";
+import { controlOf, isControlRole, roleOf, shownText } from "./roles.ts";
 import { isDisabled } from "./states.ts";
 
 /** The centre first, then places that a badge or a nested button may leave free. */
 const SPOTS = [0.5, 0.25, 0.75, 0.05, 0.95].flatMap((x) => [0.5, 0.2, 0.8].map((y) => ({ x, y })));
 const ALIGNMENTS: ScrollLogicalPosition[] = ["center", "end", "start"];
 const MAX_LINE_BOXES = 4;
+const MAX_COMPARED_TEXT = 300;
 const MAX_FRAMES_TO_SETTLE = 30;
 
 /** Finds a point at which a click would reach the target, scrolling if it must. */
@@ -31,6 +46,8 @@ export async function aim(handles: Handles, handle: number, request: AimRequest)
 export function pointOn(handles: Handles, element: Element): Point {
   const { point, cover } = reach(element);
   if (point) return point;
+  if (getComputedStyle(element).pointerEvents === "none" && cover && contains(cover, element))
+    throw new Objected({ reason: "disabled" });
   throw cover ? coveredBy(handles, cover) : new Objected({ reason: "hidden" });
 }
 
@@ -59,12 +76,15 @@ async function stillness(element: Element): Promise<void> {
 
 /** What can be pointed at to work it: itself, its labels, or the children of an element that has no box. */
 function facesOf(element: Element): Element[] {
-  const labels = (element as HTMLInputElement).labels ?? [];
   const hasArea = (face: Element): boolean => {
     const { width, height } = boxOf(face);
     return width > 1 && height > 1 && isVisible(face);
   };
-  return [element, ...labels, ...(hasArea(element) ? [] : element.children)].filter(hasArea);
+  return [
+    element,
+    ...labelsOf(element),
+    ...(hasArea(element) ? [] : [...childrenOf(element)].filter(isElement)),
+  ].filter(hasArea);
 }
 
 /** A free point on it, or else what lies over it. Neither where it is scrolled out of sight. */
@@ -96,7 +116,11 @@ export function reaches(hit: Element | undefined, target: Element): boolean {
   // Inside a real control a span only looks clickable; and a bare wrapper stands for the one control it holds.
   const role = roleOf(target);
   if (isControlRole(role) && role !== "clickable") return roleOf(control) === "clickable";
-  return target.childElementCount === 1 && target.textContent?.trim() === control.textContent?.trim();
+  const [own, inner] = [target, control].map((element) => squash(shownText(element, MAX_COMPARED_TEXT)));
+  return (
+    own === inner &&
+    (own !== "" || (shadowOf(target) ?? target).querySelectorAll("a,button,input").length === 1)
+  );
 }
 
 /** The part of the viewport that the scrollers around it leave open. */

@@ -1,5 +1,5 @@
 import type { Changes, Described } from "../../protocol/page-engine.ts";
-import { contains, isDisplayed, squash } from "./dom.ts";
+import { contains, isDisplayed, labelsOf, parentOf, siblingsOf, squash } from "./dom.ts";
 import type { Handles, Held } from "./handles.ts";
 import { type Identity, identify, isInAlikePlace, withoutTimes } from "./identity.ts";
 import { isControlRole, ROW_ROLES } from "./roles.ts";
@@ -31,7 +31,7 @@ export class Mark {
     const held = handles.get(target);
     const unit = held.shown.row ?? held.element;
     this.#target = { held, described: handles.describe(held.element), unit };
-    const siblings = [...(unit.parentNode?.children ?? [])];
+    const siblings = siblingsOf(unit);
     const from = Math.max(0, siblings.indexOf(unit) - MAX_NEIGHBOURS / 2);
     for (const sibling of siblings.slice(from, from + MAX_NEIGHBOURS))
       this.#neighbours.set(sibling, textOf(sibling));
@@ -63,8 +63,7 @@ export class Mark {
   #changedTarget(): Described | undefined {
     if (!this.#target) return undefined;
     const { held, described } = this.#target;
-    if (!held.element.isConnected || !isDisplayed(held.element.parentElement ?? held.element))
-      return undefined;
+    if (!held.element.isConnected || !isDisplayed(parentOf(held.element) ?? held.element)) return undefined;
     const now = this.handles.describe(held.element);
     return withoutTimes(JSON.stringify(now)) === withoutTimes(JSON.stringify(described)) ? undefined : now;
   }
@@ -104,9 +103,7 @@ export class Mark {
       const otherIs = other.isConnected ? textOf(other) : undefined;
       if (other !== unit && otherIs !== otherWas && (otherWas === is || otherIs === was)) return true;
     }
-    return [...(unit.parentNode?.children ?? [])].some(
-      (other) => !this.#neighbours.has(other) && textOf(other) === was,
-    );
+    return siblingsOf(unit).some((other) => !this.#neighbours.has(other) && textOf(other) === was);
   }
 }
 
@@ -126,7 +123,7 @@ function linesOf(document: Document): Line[] {
   return walk(document.documentElement, true).entries.map((entry) => {
     const { element, role, text } = entry;
     const own = isControlRole(role) || role === "heading" ? element.textContent : element.getAttribute("alt");
-    const named = element.ariaLabel ?? (element as HTMLInputElement).labels?.[0]?.textContent;
+    const named = element.ariaLabel ?? labelsOf(element)[0]?.textContent;
     const label = text === "" ? textOf(element) : (text ?? squash(named ?? own ?? "").slice(0, 300));
     const state = text === undefined ? `${fieldValue(element)} ${statesOf(element, role)}` : "";
     return { ...entry, label, key: withoutTimes(`${role} ${label} ${state}`) };

@@ -25,6 +25,23 @@ export function isTag<Tag extends keyof HTMLElementTagNameMap>(
   return element.localName === tag;
 }
 
+/** A form's fields hide its properties by their names, and `children`, `labels` or `id` are likely ones. */
+function builtIn<Name extends keyof Element>(element: Element, name: Name): Element[Name] {
+  return Reflect.get(Element.prototype, name, element);
+}
+
+export function matches(element: Element, selector: string): boolean {
+  return Element.prototype.matches.call(element, selector);
+}
+
+export function siblingsOf(element: Element): Element[] {
+  return [...(builtIn(element, "parentNode")?.childNodes ?? [])].filter(isElement);
+}
+
+export function labelsOf(element: Element): HTMLLabelElement[] {
+  return isTag(element, "form") ? [] : [...((element as HTMLInputElement).labels ?? [])];
+}
+
 export function isContent(element: Element): boolean {
   return !UNRENDERED.has(element.localName);
 }
@@ -35,10 +52,10 @@ export function childrenOf(element: Element): Iterable<Node> {
 }
 
 export function parentOf(element: Element): Element | undefined {
-  const parent = element.parentElement;
+  const parent = builtIn(element, "parentElement");
   const slots = parent && closedRoots.get(parent)?.querySelectorAll("slot");
   const slot = element.assignedSlot ?? [...(slots ?? [])].find((s) => s.assignedElements().includes(element));
-  return slot ?? parent ?? (element.parentNode as ShadowRoot | null)?.host;
+  return slot ?? parent ?? (builtIn(element, "parentNode") as ShadowRoot | null)?.host;
 }
 
 /** The element itself first. */

@@ -1,5 +1,5 @@
 import type { Described } from "../../protocol/page-engine.ts";
-import { isDisplayed, queryAll, squash } from "./dom.ts";
+import { ancestry, isDisplayed, parentOf, queryAll, shadowOf, squash } from "./dom.ts";
 import { type Identity, identify, isAlike, isIdentical, withoutTimes } from "./identity.ts";
 import { Objected } from "./objection.ts";
 import { ROW_ROLES, shownText } from "./roles.ts";
@@ -51,7 +51,11 @@ export class Handles {
     const described = { handle: id, value: fieldValue(element), states: statesOf(element, shown.role) };
     if (isRow) return { ...described, role: shown.role, name: row ?? "" };
     if (shown.role) return { ...described, role: shown.role, name: shown.name, row };
-    const mark = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
+    const mark = element.hasAttribute("id")
+      ? `#${element.getAttribute("id")}`
+      : element.classList[0]
+        ? `.${element.classList[0]}`
+        : "";
     const name = shown.name || squash(shownText(element, 80)).slice(0, 80);
     return {
       ...described,
@@ -104,21 +108,15 @@ export class Handles {
   /** Other elements that may be what was shown. Names are costly, so this goes by the words alone. */
   #lookalikes({ element, shown }: Held): Element[] {
     const words = withoutTimes(shown.pieces.find(({ kind }) => kind === "text")?.text ?? "");
-    const depth = shown.row ? depthIn(shown.row, element) : undefined;
+    const depth = shown.row ? [...ancestry(element)].indexOf(shown.row) : -1;
     const mayMatch = (other: Element): boolean => {
-      let row: Element | null | undefined = other;
-      for (let up = 0; up < (depth ?? 0); up++) row = row?.parentElement;
-      if (depth === undefined || !row || row.querySelector("img")) return true;
+      let row: Element | undefined = other;
+      for (let up = 0; up < depth; up++) row = row && parentOf(row);
+      if (depth < 0 || !row || shadowOf(row) || row.querySelector("img,slot")) return true;
       return words.split("⏱").every((part) => squash(row.textContent ?? "").includes(part));
     };
     return queryAll(this.document, CSS.escape(element.localName))
       .filter((other) => other !== element && mayMatch(other) && isDisplayed(other))
       .slice(0, MAX_LOOKALIKES);
   }
-}
-
-function depthIn(row: Element, element: Element): number | undefined {
-  let depth = 0;
-  for (let at: Element | null = element; at; at = at.parentElement, depth++) if (at === row) return depth;
-  return undefined;
 }

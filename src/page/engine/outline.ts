@@ -1,6 +1,6 @@
 import type { Locator, Outline, OutlineNode, OutlineRequest } from "../../protocol/page-engine.ts";
 import { reach } from "./aim.ts";
-import { boxOf, isInView, isVisible, queryAll, squash } from "./dom.ts";
+import { boxOf, isInView, isVisible, labelsOf, matches, parentOf, queryAll, squash } from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { unfit } from "./objection.ts";
 import { isControlRole, nameOf, ROW_ROLES, roleOf } from "./roles.ts";
@@ -29,7 +29,7 @@ export function outline(root: Element, handles: Handles, request: OutlineRequest
 
 function standIn(element: Element): Element {
   if (element.getClientRects().length > 0) return element;
-  return (element as HTMLInputElement).labels?.[0] ?? element.parentElement ?? element;
+  return labelsOf(element)[0] ?? parentOf(element) ?? element;
 }
 
 function toNode(entry: Entry, inView: boolean, handles: Handles, request: OutlineRequest): OutlineNode {
@@ -80,7 +80,7 @@ function matching(entries: Entry[], wanted: string): Entry[] {
 function plainLabel(element: Element): string | undefined {
   const isPlain =
     element.childElementCount === 0 &&
-    element.matches(":is(a,button):not([aria-label],[aria-labelledby],[id],label *)");
+    matches(element, ":is(a,button):not([aria-label],[aria-labelledby],[id],label *)");
   return (isPlain && squash(element.textContent ?? "").toLowerCase()) || undefined;
 }
 

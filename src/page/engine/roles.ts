@@ -1,5 +1,15 @@
 import { computeAccessibleName, getRole } from "dom-accessibility-api";
-import { childrenOf, closest, isContent, isDisplayed, isElement, isTag, parentOf, squash } from "./dom.ts";
+import {
+  childrenOf,
+  closest,
+  isContent,
+  isDisplayed,
+  isElement,
+  isTag,
+  parentOf,
+  shadowOf,
+  squash,
+} from "./dom.ts";
 
 const MAX_NAME = 300;
 
@@ -60,8 +70,10 @@ function looksClickable(element: Element): boolean {
   }
   const listens = listening.has(element) || onclick || onmousedown || element.hasAttribute("onclick");
   // A listener around controls serves those controls, as a framework's root does.
+  if (!listens && !(tabIndex >= 0)) return false;
   return (
-    Boolean(listens || tabIndex >= 0) && !element.querySelector(NATIVE_CONTROLS) && !isContainer(element)
+    ![element, shadowOf(element)].some((root) => root?.querySelector(NATIVE_CONTROLS)) &&
+    !isContainer(element)
   );
 }
 
@@ -96,6 +108,8 @@ function fallbackName(element: Element, role: string): string {
   if (FIELD_ROLES.has(role)) {
     return squash(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder") ?? "");
   }
+  const svgTitle = element.querySelector(":scope > title")?.textContent;
+  if (svgTitle) return squash(svgTitle);
   // The name of a shadow host, or of an element without a role, is what it shows.
   return isControlRole(role) || role === "heading" ? squash(shownText(element, MAX_NAME)) : "";
 }

@@ -1,4 +1,14 @@
-import { ancestry, childrenOf, isContent, isDisplayed, isElement, isTag, parentOf, squash } from "./dom.ts";
+import {
+  ancestry,
+  childrenOf,
+  isContent,
+  isDisplayed,
+  isElement,
+  isTag,
+  matches,
+  parentOf,
+  squash,
+} from "./dom.ts";
 import { fieldValue } from "./states.ts";
 
 /** Frameworks reuse a node for other data, so an element is known by the row around it too. */
@@ -29,7 +39,7 @@ export function surroundingsOf(element: Element, isRowItself: boolean): Surround
   const found: Surroundings = { pieces: [], outer: [] };
   let named = false;
   for (const at of ancestry(isRowItself ? element : parentOf(element))) {
-    if (at.matches(DIALOG)) {
+    if (matches(at, DIALOG)) {
       const title = textPieces(at, element, 2);
       if (named) found.outer.push(...title.map(({ text }) => text));
       else Object.assign(found, { row: at, pieces: [...title, ...found.pieces] });
@@ -47,8 +57,8 @@ export function surroundingsOf(element: Element, isRowItself: boolean): Surround
 }
 
 function isRow(candidate: Element, inner: Element): boolean {
-  if (candidate.matches(NEVER_A_ROW)) return false;
-  if (candidate.matches(ROW) || candidate.matches(NAMED_ROW)) return true;
+  if (matches(candidate, NEVER_A_ROW)) return false;
+  if (matches(candidate, ROW) || matches(candidate, NAMED_ROW)) return true;
   const twins = [candidate.previousElementSibling, candidate.nextElementSibling].filter(
     (sibling) => sibling !== null && isBuiltAlike(candidate, sibling, inner),
   );
@@ -93,11 +103,11 @@ function* eachPiece(element: Element, without: Element | undefined, kind: Piece[
     if (run.trim()) yield { text: squash(run).slice(0, MAX_PIECE), kind };
     run = "";
     if (!child || child === without || !isContent(child) || !isDisplayed(child)) continue;
-    if (child.matches("select,[role=tooltip],[role=menu],[role=listbox]")) continue;
-    if (child.matches("input,textarea,img")) {
+    if (matches(child, "select,[role=tooltip],[role=menu],[role=listbox]")) continue;
+    if (matches(child, "input,textarea,img")) {
       const text = isTag(child, "img") ? child.alt : fieldValue(child);
       if (text) yield { text: squash(text), kind: isTag(child, "img") ? kind : "value" };
-    } else yield* eachPiece(child, without, child.matches("button,[role=button]") ? "button" : kind);
+    } else yield* eachPiece(child, without, matches(child, "button,[role=button]") ? "button" : kind);
   }
 }
 

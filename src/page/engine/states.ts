@@ -1,5 +1,5 @@
 import type { Clues } from "../../protocol/page-engine.ts";
-import { closest, isTag, squash } from "./dom.ts";
+import { closest, isTag, matches, squash } from "./dom.ts";
 import { isEditingHost, shownText, TOGGLE_ROLES } from "./roles.ts";
 
 const MAX_VALUE = 300;
@@ -32,7 +32,7 @@ function rawValue(element: Element): string | null | undefined {
 
 export function isDisabled(element: Element): boolean {
   const off = (at: Element): boolean =>
-    at.getAttribute("aria-disabled") === "true" || (at.matches(":disabled") && !isTag(at, "fieldset"));
+    at.getAttribute("aria-disabled") === "true" || (matches(at, ":disabled") && !isTag(at, "fieldset"));
   return closest(element, off) !== undefined;
 }
 

@@ -1,5 +1,15 @@
 import type { Box, Point, Probe } from "../../protocol/page-engine.ts";
-import { boxOf, centreOf, closest, contains, elementAt, isInView, isVisible, queryAll } from "./dom.ts";
+import {
+  boxOf,
+  centreOf,
+  closest,
+  contains,
+  elementAt,
+  isInView,
+  isVisible,
+  matches,
+  queryAll,
+} from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { type Identity, identify, isAlike } from "./identity.ts";
 import { Objected } from "./objection.ts";
@@ -41,7 +51,7 @@ export class Surveys {
     if (!hit) throw new Objected({ reason: "hidden" });
     const control = controlOf(hit);
     const face = control && (closest(hit, (at) => at.localName === "label") ?? control);
-    const drawn = closest(hit, (at) => at.matches(DRAWN)) !== undefined;
+    const drawn = closest(hit, (at) => matches(at, DRAWN)) !== undefined;
     const veil = drawn ? undefined : this.#veilAt(hit, point);
     return {
       anchor: drawn ? centreOf(hit) : undefined,
@@ -56,7 +66,7 @@ export class Surveys {
     const layer = closest(hit, (at) => getComputedStyle(at).position === "fixed");
     if (!layer) return undefined;
     const below = this.document.elementsFromPoint(x, y).filter((at) => !contains(layer, at));
-    return below.some((at) => at.matches(DRAWN) || isControlRole(roleOf(at))) ? layer : undefined;
+    return below.some((at) => matches(at, DRAWN) || isControlRole(roleOf(at))) ? layer : undefined;
   }
 
   #difference(hit: Element, survey: Survey | undefined): string | undefined {
@@ -80,7 +90,7 @@ export class Surveys {
 
 function isOwner(element: Element): boolean {
   const role = roleOf(element);
-  return isControlRole(role) || ROW_ROLES.has(role) || element.matches(DRAWN);
+  return isControlRole(role) || ROW_ROLES.has(role) || matches(element, DRAWN);
 }
 
 function isNear(a: Point, b: Point): boolean {

@@ -1,4 +1,14 @@
-import { childrenOf, isContent, isDisplayed, isElement, isInView, isTag, isVisible, squash } from "./dom.ts";
+import {
+  childrenOf,
+  isContent,
+  isDisplayed,
+  isElement,
+  isInView,
+  isTag,
+  isVisible,
+  matches,
+  squash,
+} from "./dom.ts";
 import { isControlRole, isEditingHost, ROW_ROLES, roleOf, shownText } from "./roles.ts";
 
 /** One pass over what is rendered. It computes no names, which cost more than all the rest. */
@@ -125,7 +135,7 @@ function isFoldable(element: Element): boolean {
 
 function isListed(element: Element, role: string, named: boolean): boolean {
   if (role === "clickable") return !named || !shownText(element, 1).trim();
-  if (role === "img") return !named && element.matches("[alt],[aria-label],[title]");
+  if (role === "img") return !named && matches(element, "[alt],[aria-label],[title]");
   return (
     isControlRole(role) || role === "heading" || GROUPS.has(role) || LEAVES.has(role) || ROW_ROLES.has(role)
   );

@@ -230,3 +230,25 @@ test("wait and text see what arrives later", async () => {
   expect(await browser.do("text")).toBe("Title\nReady now");
   expect(await browser.do("text", { selector: "h1" })).toBe("Title");
 });
+
+test("a form whose fields are named like its own properties works as any other", async () => {
+  const fields = ["children", "labels", "id", "matches", "parentElement"].map(
+    (name) => `<input name="${name}" aria-label="${name}">`,
+  );
+  const page = await browser.open(
+    `<form onsubmit="got(new FormData(this).get('children')); return false">${fields.join("")}<button>Book</button></form>`,
+  );
+  await browser.do("type", { ref: refOf(page, "children"), text: "2" });
+  await browser.do("click", { name: "Book" });
+  expect(browser.received).toEqual(["2"]);
+});
+
+test("a web component is its inner button, and a shape is named by its title", async () => {
+  const page = await browser.open(`<x-button onclick="got('component')">Save</x-button>
+    <script>document.querySelector("x-button").attachShadow({ mode: "closed" }).innerHTML = "<button><slot></slot></button>"</script>
+    <svg><g onclick="got('bar')"><title>Q1</title><rect width="30" height="50" /></g></svg>`);
+  expect(page).toMatch(/^e\d+ button "Save"\ne\d+ clickable "Q1"$/);
+  for (const target of [{ name: "Save" }, { selector: "x-button" }, { name: "Q1" }])
+    await browser.do("click", target);
+  expect(browser.received).toEqual(["component", "component", "bar"]);
+});
