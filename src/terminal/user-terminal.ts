@@ -15,6 +15,11 @@ const CURSOR_REPORT = /^.\[(\d+);(\d+)R$/;
 /** The terminal on stdin and stdout. */
 export class UserTerminal implements Surface {
   readonly settings = terminalSettings();
+  /** Resolves when its window is closed, or its connection drops. */
+  readonly closed = new Promise<void>((resolve) => {
+    process.stdin.on("end", resolve).on("error", () => resolve());
+    process.stdout.on("error", () => resolve());
+  });
   readonly #parser = new InputParser();
   #questions: { asked: number; answer(position: Position): void }[] = [];
   #escapeTimer?: Timer;
@@ -45,7 +50,11 @@ export class UserTerminal implements Surface {
   async release(): Promise<void> {
     await new Promise((flushed) => process.stdout.write("", flushed));
     process.stdin.off("data", this.#read).pause();
-    setRaw(false);
+    try {
+      setRaw(false);
+    } catch {
+      // It was closed, so there is nothing left to restore.
+    }
   }
 
   readonly #read = (chunk: Buffer): void => {

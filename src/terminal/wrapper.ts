@@ -16,6 +16,8 @@ import { type Job, startJob } from "./pty/job.ts";
 import { renderBar } from "./status-bar.ts";
 import { UserTerminal } from "./user-terminal.ts";
 
+/** The exit code of a process that SIGHUP ended. */
+const HUNG_UP = 129;
 const REMARK_MS = 6000;
 const REPORT_ACTIVITY_EVERY_MS = 1000;
 /** What a child prints before it stops itself may still be on its way. */
@@ -77,10 +79,8 @@ export class Wrapper {
     const display = this.#display;
     process.on("exit", () => display.release());
     // A fault of agnt's must not take the user's conversation with it.
-    for (const event of ["uncaughtException", "unhandledRejection"] as const) {
-      process.on(event, (error: unknown) => this.remark(`agnt failed unexpectedly: ${messageOf(error)}`));
-    }
-    process.stdout.on("error", () => this.#job?.signal("SIGHUP"));
+    const survive = (error: unknown): void => this.remark(`agnt failed unexpectedly: ${messageOf(error)}`);
+    process.on("uncaughtException", survive).on("unhandledRejection", survive);
     process.stdout.on("resize", () => this.#resize());
     try {
       this.#terminal.take();
@@ -104,8 +104,10 @@ export class Wrapper {
         void this.#courier.wake();
       };
       this.parts.link.onChange();
-      return await job.exited;
+      // Leaving closes the child's terminal in turn, which even a child that ignores SIGHUP notices.
+      return await Promise.race([job.exited, this.#terminal.closed.then(() => HUNG_UP)]);
     } finally {
+      process.off("uncaughtException", survive).off("unhandledRejection", survive);
       this.#suspended = true;
       this.#menu.close();
       display.release();

@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Probe } from "../support/probe.ts";
+import { isRunning } from "../support/processes.ts";
 import { AGNT, Sandbox } from "../support/sandbox.ts";
 import { Tmux } from "../support/tmux.ts";
 import { eventually, until } from "../support/until.ts";
@@ -79,6 +80,17 @@ describe.each(["bun-pty", "builtin"])("on %s", (AGNT_PTY) => {
     process.kill(Number(terminal.format("#{pane_pid}")), "SIGTERM");
     expect(await terminal.exitCode()).toBe(7);
   });
+
+  test.each(["sleep 600", "trap '' HUP; read _"])(
+    "closing the terminal ends the wrapper and %s",
+    async (script) => {
+      const terminal = wrap(["sh", "-c", `echo $$ >pid; echo running; ${script}`]);
+      await terminal.shows("running");
+      const pids = [terminal.format("#{pane_pid}"), readFileSync(join(sandbox.project, "pid"), "utf8")];
+      await terminal[Symbol.asyncDispose]();
+      await eventually(() => expect(pids.map(Number).filter(isRunning)).toEqual([]));
+    },
+  );
 
   test("the terminal is restored after a child that was killed in the middle of everything", async () => {
     sandbox.write({

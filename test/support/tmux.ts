@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isRunning } from "./processes.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { until } from "./until.ts";
 
@@ -96,9 +97,8 @@ export class Tmux {
   }
 
   async [Symbol.asyncDispose]() {
-    const pid = this.format("#{pane_pid}");
+    const pid = Number(this.format("#{pane_pid}"));
     this.#run("kill-server");
-    // A zombie has ended too: some containers have nothing that reaps them.
-    await until(() => /^Z?$/.test(Bun.spawnSync(["ps", "-o", "state=", "-p", pid]).stdout.toString().trim()));
+    await until(() => !isRunning(pid));
   }
 }
