@@ -113,25 +113,24 @@ export function peerChromium({ root, env }: Sandbox) {
   return path;
 }
 
+export function peerEnvironment({ env, root }: Sandbox) {
+  return {
+    ...env,
+    // The peers would otherwise call outside.
+    CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1",
+    CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: "1",
+    NO_UPDATE_NOTIFIER: "1",
+    AGENT_BROWSER_NO_VERSION_CHECK: "1",
+    AGENT_BROWSER_EXECUTABLE_PATH: join(root, "peer-chromium"),
+  };
+}
+
 export async function connect(contender: Contender, sandbox: Sandbox) {
   const [command, ...args] = contender.command;
-  const env = {
-    ...sandbox.env,
-    // Two of the peers would otherwise call outside.
-    ...{
-      CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1",
-      CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: "1",
-      NO_UPDATE_NOTIFIER: "1",
-    },
-    ...{
-      AGENT_BROWSER_NO_VERSION_CHECK: "1",
-      AGENT_BROWSER_EXECUTABLE_PATH: join(sandbox.root, "peer-chromium"),
-    },
-  };
+  const env = peerEnvironment(sandbox);
   const client = new Client({ name: "bench", version: "1" });
-  await client.connect(
-    new StdioClientTransport({ command, args, env, cwd: sandbox.project, stderr: "ignore" }),
-  );
+  const transport = new StdioClientTransport({ command, args, env, cwd: sandbox.project, stderr: "ignore" });
+  await client.connect(transport);
   const call = async ([name, input]: Call) => {
     const { content, isError } = await client.callTool({ name, arguments: input });
     const blocks = content as { type: string; text?: string }[];
@@ -143,5 +142,5 @@ export async function connect(contender: Contender, sandbox: Sandbox) {
     if (contender.close) await call(contender.close());
     await client.close();
   };
-  return { ...contender, call, [Symbol.asyncDispose]: disconnect };
+  return { ...contender, pid: transport.pid as number, call, [Symbol.asyncDispose]: disconnect };
 }

@@ -7,6 +7,19 @@ export interface Report {
 
 const WARM_UP_ROUNDS = 2;
 
+export function atMost(what: string, figure: number, limit: number) {
+  return { claim: `${what}: ${figure.toFixed(2)} (at most ${limit})`, met: figure <= limit };
+}
+
+export function atLeast(what: string, figure: number, limit: number) {
+  return { claim: `${what}: ${figure.toFixed(2)} (at least ${limit})`, met: figure >= limit };
+}
+
+/** A figure counts only if the operation really happened. */
+export function verify(holds: unknown, otherwise: string): asserts holds {
+  if (!holds) throw new Error(otherwise);
+}
+
 export function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }

@@ -37,6 +37,8 @@ test("an agent runs a Vite app, proxies it and reads its errors, and all of it o
   await eventually(async () => {
     const text = await agent.text("get_errors");
     expect(text).toStartWith("=== Errors (3) ===");
+    // The edit caused this, and no click. Nor does an update that failed make the other errors older.
+    expect(text).toMatch(/\[vite\] Failed to reload .*\n {2}page: /);
     expect(text).toMatch(/\[process:dev\] .*\n( {2}.*\n)+? {2}→ src\/Banner\.jsx:2:\d+\n/);
     expect(text).toContain(`  Cannot read properties of undefined (reading 'total')
   → src/App.jsx:9:24

@@ -2,13 +2,12 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findChromium } from "./chromium.ts";
+import { installPrograms, onPath, type Programs, run } from "./programs.ts";
 import { djangoPython } from "./python.ts";
 
 const FIXTURES = join(import.meta.dir, "../fixtures");
-const onPath = (program: string) => () => Bun.which(program) !== null;
 
-/** Debian's name for each program, and how to tell that it is there. */
-const PROGRAMS: Record<string, () => boolean> = {
+const PROGRAMS: Programs = {
   chromium: () => findChromium() !== undefined,
   "python3-django": () => djangoPython() !== undefined,
   "tesseract-ocr": onPath("tesseract"),
@@ -24,26 +23,6 @@ const PROGRAMS: Record<string, () => boolean> = {
   zsh: onPath("zsh"),
 };
 
-function run(command: string[], cwd?: string): boolean {
-  const env = { ...Bun.env, DEBIAN_FRONTEND: "noninteractive" };
-  return Bun.spawnSync(command, { cwd, env, stdio: ["ignore", "inherit", "inherit"] }).success;
-}
-
-function installPrograms() {
-  const missing = () => Object.keys(PROGRAMS).filter((name) => !PROGRAMS[name]?.());
-  if (missing().length === 0) return;
-  const sudo = process.getuid?.() === 0 ? [] : ["sudo", "-n"];
-  if (Bun.which("apt-get") && Bun.which(sudo[0] ?? "apt-get")) {
-    run([...sudo, "apt-get", "update", "-qq"]);
-    run([...sudo, "apt-get", "install", "-y", "-qq", ...missing()]);
-  }
-  if (missing().length === 0) return;
-  console.error(`The tests need programs that could not be installed. On Debian:
-  sudo apt-get install ${missing().join(" ")}
-Elsewhere, install the same with your package manager. AGNT_CHROME can name a Chrome to use.`);
-  process.exit(1);
-}
-
 function installFixture(folder: string) {
   const lock = join(folder, "package-lock.json");
   if (!existsSync(lock)) return;
@@ -55,5 +34,5 @@ function installFixture(folder: string) {
   writeFileSync(stamp, wanted);
 }
 
-installPrograms();
+installPrograms(PROGRAMS);
 for (const name of readdirSync(FIXTURES)) installFixture(join(FIXTURES, name));

@@ -19,7 +19,7 @@ const INTERRUPTS_MS = 100;
 const TIMER_MICROTASKS = 20;
 /** A chain of timeouts that goes on for longer than this is a poll. */
 const CHAIN_MS = 3000;
-const BACKGROUND: Cause = { trigger: "background" };
+export const BACKGROUND: Cause = { trigger: "background" };
 const LOAD: Cause = { trigger: "load", triggered_at: performance.timeOrigin };
 
 let current = { cause: LOAD, enteredAt: Infinity };

@@ -1,5 +1,6 @@
 import type { PageErrorData } from "../../protocol/events.ts";
-import { currentCause } from "./cause.ts";
+import { BACKGROUND, currentCause } from "./cause.ts";
+import { isAboutHotUpdate, watchHotUpdates } from "./hot-updates.ts";
 import { intercept, quietly } from "./natives.ts";
 import { listenForReact, renderingElement } from "./react.ts";
 import type { TabLink } from "./tab-link.ts";
@@ -8,9 +9,6 @@ import type { TabLink } from "./tab-link.ts";
 const MAX_REPEATS = 100;
 const MAX_DISTINCT = 1000;
 const MAX_MESSAGE_LENGTH = 4000;
-/** What Vite, Next.js and webpack print when a hot update has been applied. */
-const HOT_UPDATE =
-  /^\[(?:vite\] hot updated|Fast Refresh\] done|HMR\] (?:App is up to date|Updated modules))/;
 
 export function watchErrors(link: TabLink): void {
   listenForReact();
@@ -27,7 +25,7 @@ export function watchErrors(link: TabLink): void {
       about: "error",
       subject: message,
       stack: renderingElement(),
-      ...currentCause(),
+      ...(isAboutHotUpdate(message) ? BACKGROUND : currentCause()),
     });
     link.countError();
   };
@@ -46,19 +44,10 @@ export function watchErrors(link: TabLink): void {
     quietly(() => report({ kind: "console", message: formatConsole(args), stack }));
     return original.apply(self, args);
   });
-  for (const level of ["debug", "log", "info"] as const) {
-    intercept(console, level, (original, self, args) => {
-      if (
-        typeof args[0] === "string" &&
-        args[0][0] === "[" &&
-        HOT_UPDATE.test(`${args[0]} ${quietly(() => `${args[1]}`)}`)
-      ) {
-        repeats.clear();
-        link.record("refresh", { cause: args[0].startsWith("[Fast") ? "rebuild" : "hot-update" });
-      }
-      return original.apply(self, args);
-    });
-  }
+  watchHotUpdates((cause) => {
+    repeats.clear();
+    link.record("refresh", { cause });
+  });
 }
 
 function stackOf(value: unknown): string | undefined {

@@ -61,9 +61,13 @@ export function scrollsOnPurpose(element: Element): boolean {
   if (element === document.documentElement || element === document.body) return false;
   const { overflowX } = getComputedStyle(element);
   if (overflowX === "auto" || overflowX === "scroll") return true;
-  if (overflowX === "visible") return false;
+  if (overflowX === "visible") return isTrackOfSlides(element) && clips(element.parentElement);
   if (element.closest('[aria-roledescription="carousel"]')) return true;
   return [element, ...element.children].some(isTrackOfSlides);
+}
+
+function clips(frame: Element | null): boolean {
+  return frame !== null && frame !== document.body && getComputedStyle(frame).overflowX !== "visible";
 }
 
 function isTrackOfSlides(track: Element): boolean {

@@ -160,7 +160,7 @@ const PAIRS: Record<string, Record<string, string[]>> = {
   },
   "auditPerformance()": {
     "blocking-script": ["<script src=/a.js></script>", "<script defer src=/a.js></script>"],
-    "large-resource": ["<img src=/large>", `<img src=${picture(9, 9)}>`],
+    "large-resource": ["<script defer src=/large.js></script>", `<img src=${picture(9, 9)}>`],
     "repeated-request": ["<script src=/four.js></script>", "<script>fetch('/page')</script>"],
   },
   "auditSEO()": {
@@ -202,7 +202,7 @@ const PAIRS: Record<string, Record<string, string[]>> = {
     "no-autocomplete": ["<input type=password>", "<input name=coupon>"],
   },
 };
-lab.pages.set("/large", (_, response) => response.end(Buffer.alloc(600_000)));
+lab.pages.set("/large.js", (_, response) => response.end(" ".repeat(600_000)));
 lab.pages.set("/four.js", (_, response) =>
   response
     .writeHead(200, { "content-type": "text/javascript" })

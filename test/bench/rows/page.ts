@@ -1,0 +1,110 @@
+import type { Browser, Page } from "puppeteer-core";
+import { launchChromium } from "../../support/chromium.ts";
+import { connected, proxiedApp, proxyFor } from "../../support/proxied.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
+import { atMost, interleave, type Report, verify } from "../measure.ts";
+
+const MODULES = 500;
+
+/** A tree of React components, five children each, that notes when all of it has rendered. */
+function viteApp() {
+  const part = (id: number) => {
+    const children = [1, 2, 3, 4, 5].map((nth) => id * 5 + nth).filter((child) => child < MODULES);
+    return `${children.map((child) => `import Part${child} from "./Part${child}.jsx";`).join("\n")}
+      export default function Part${id}() { return <section>Part ${id} ${children.map((child) => `<Part${child} />`).join("")}</section>; }`;
+  };
+  return {
+    ...Object.fromEntries(Array.from({ length: MODULES }, (_, id) => [`parts/Part${id}.jsx`, part(id)])),
+    "index.html": `<!doctype html><meta charset="utf-8"><div id="root"></div><script type="module" src="/main.jsx"></script>`,
+    "main.jsx": `import { flushSync } from "react-dom"; import { createRoot } from "react-dom/client"; import Part0 from "./parts/Part0.jsx";
+      flushSync(() => createRoot(document.getElementById("root")).render(<Part0 />));
+      window.renderedAt = performance.now();`,
+  };
+}
+
+/** Changes 100 of 1,000 cells every 20 ms: by their text, by an attribute, or by replacing them. */
+const TICKER = `<!doctype html><meta charset="utf-8"><style>b { float: left; width: 40px; height: 18px }</style><main></main><script>
+  const board = document.querySelector("main");
+  board.innerHTML = "<b>0</b>".repeat(1000);
+  window.changes = 0;
+  function change() {
+    const cell = board.children[(changes * 7) % 1000];
+    if (changes % 3 === 0) cell.firstChild.data = changes % 997;
+    else if (changes % 3 === 1) cell.className = "at-" + changes;
+    else cell.replaceWith(Object.assign(document.createElement("b"), { textContent: changes % 991 }));
+    changes++;
+  }
+  window.tick = (ticks) => new Promise((done) => {
+    const timer = setInterval(() => {
+      for (let count = 0; count < 100; count++) change();
+      if (--ticks === 0) done(clearInterval(timer));
+    }, 20);
+  });
+</script>`;
+
+/** In a context of its own, so with an empty cache. */
+async function inFreshPage(browser: Browser, use: (page: Page) => Promise<number>) {
+  await using context = await browser.createBrowserContext();
+  const page = await context.newPage();
+  return await use(page);
+}
+
+export async function run(): Promise<Report> {
+  await using sandbox = new Sandbox("vite-shop");
+  await using browser = await launchChromium();
+  const agent = await sandbox.mcp();
+  sandbox.write(viteApp());
+  await agent.json("run", { script_name: "dev" });
+  const vite: string = await until(
+    async () => (await agent.json("proc", { action: "status", process_id: "dev" })).urls[0],
+  );
+  const proxied = await proxyFor(agent, vite);
+
+  const load = await interleave([proxied.url, vite], 15, (url) =>
+    inFreshPage(browser, async (page) => {
+      await page.goto(url);
+      const ms = await (await page.waitForFunction("window.renderedAt", { polling: 100 })).jsonValue();
+      verify(
+        (await page.evaluate("document.querySelectorAll('section').length")) === MODULES,
+        "the app is not whole",
+      );
+      if (url !== vite) await connected(page);
+      return ms as number;
+    }),
+  );
+
+  await using ticker = await proxiedApp(agent, { "/": TICKER });
+  const busy = await interleave([ticker.url, ticker.app.origin], 15, (url) =>
+    inFreshPage(browser, async (page) => {
+      await page.goto(url);
+      if (url === ticker.url) await connected(page);
+      const session = await page.createCDPSession();
+      await session.send("Performance.enable", { timeDomain: "threadTicks" });
+      const busyMs = async () => {
+        const { metrics } = await session.send("Performance.getMetrics");
+        return (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN) * 1000;
+      };
+      await page.evaluate("tick(25)");
+      const before = await busyMs();
+      await page.evaluate("tick(100)");
+      const ms = (await busyMs()) - before;
+      verify((await page.evaluate("changes")) === 12_500, "the page did not change");
+      return ms;
+    }),
+  );
+  verify((await ticker.log({ types: ["mutation"] })).length > 0, "no mutation was recorded");
+
+  return {
+    title: "What a page pays",
+    table: [
+      ["ms", "through agnt", "without"],
+      [`cold load of a Vite app with ${MODULES} modules`, ...load.map(Math.round)],
+      ["main thread's time for 10,000 changes in 2 s", ...busy.map(Math.round)],
+    ],
+    targets: [
+      atMost("the cold load", load[0] / load[1], 1.15),
+      atMost("the changing page", busy[0] / busy[1], 1.05),
+    ],
+  };
+}
