@@ -78,13 +78,13 @@ async function inManagedBrowser(
   { services, caller }: ToolContext,
 ): Promise<ResponsiveIssue[][]> {
   const pool = await services.browsers();
-  const results: ResponsiveIssue[][] = [];
-  for (const request of requests) {
-    results.push(
-      await withQuietPage(pool, caller, request, ({ run }) => run(CHECKS_SCRIPT, "check", request)),
-    );
-  }
-  return results;
+  return Promise.all(
+    requests.map((request) =>
+      withQuietPage(pool, caller, request, ({ run }) =>
+        run<ResponsiveIssue[]>(CHECKS_SCRIPT, "check", request),
+      ),
+    ),
+  );
 }
 
 function summarize(measured: Measured[]): Omit<Output, "url" | "ran_in"> {
