@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findChromium } from "./chromium.ts";
+import { findFirefox } from "./firefox.ts";
 import { installPrograms, onPath, type Programs, run } from "./programs.ts";
 import { djangoPython } from "./python.ts";
 
@@ -10,6 +11,7 @@ const FIXTURES = join(import.meta.dir, "../fixtures");
 const PROGRAMS: Programs = {
   chromium: () => findChromium() !== undefined,
   "python3-django": () => djangoPython() !== undefined,
+  "firefox-esr": () => findFirefox() !== undefined,
   "tesseract-ocr": onPath("tesseract"),
   tmux: onPath("tmux"),
   vim: onPath("vim"),

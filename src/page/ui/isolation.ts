@@ -18,14 +18,10 @@ export function isolateEvents(root: ShadowRoot): void {
     if (ours || (event instanceof FocusEvent && event.relatedTarget === root.host))
       event.stopImmediatePropagation();
     if (!ours || event.type.startsWith("touch")) return;
-    const init = new Proxy(event, {
-      get: (original, name) => name !== "composed" && Reflect.get(original, name),
-    });
-    const copy = new (event.constructor as typeof Event)(event.type, init);
     const before = userIsActing;
     userIsActing = event.isTrusted && /^(?:keydown|click|pointerup)$/.test(event.type);
     try {
-      if (!target.dispatchEvent(copy)) event.preventDefault();
+      if (!target.dispatchEvent(confinedCopy(event))) event.preventDefault();
     } finally {
       userIsActing = before;
     }
@@ -33,4 +29,16 @@ export function isolateEvents(root: ShadowRoot): void {
   // Scroll locks cancel these wherever they see them.
   for (const type of ["wheel", "touchmove"])
     root.addEventListener(type, (event) => event.stopPropagation(), { passive: true });
+}
+
+function confinedCopy(event: Event): Event {
+  const init = new Proxy(event, {
+    get: (original, name) => name !== "composed" && Reflect.get(original, name),
+  });
+  const copy = new (event.constructor as typeof Event)(event.type, init);
+  if (!copy.composed) return copy;
+  // Firefox composes every keyboard event, whatever it is told.
+  const plain = new Event(event.type, init);
+  for (const name in event) if (!(name in plain)) Reflect.set(plain, name, Reflect.get(event, name));
+  return plain;
 }
