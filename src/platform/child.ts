@@ -1,16 +1,10 @@
-import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { closeSync } from "node:fs";
 import type { Child, ChildOptions } from "./child-types.ts";
 import { TAG_VARIABLE } from "./process-table.ts";
 import { ProcessTree } from "./process-tree.ts";
+import { readPipe, realPipes } from "./real-pipes.ts";
 import type { Reaper } from "./reaper.ts";
 import { spawnInJob } from "./windows/child.ts";
-
-interface Pipe {
-  read: number;
-  write: number;
-}
 
 let spawned = 0;
 
@@ -52,31 +46,4 @@ function spawnInGroup({ argv, cwd, env, stdin }: ChildOptions, reaper: Reaper): 
     },
     endTree: (graceMs) => tree.end(graceMs),
   };
-}
-
-/** Bun hands a child sockets, on which Linux refuses `echo > /dev/stdout`. Gives none where they will do. */
-function realPipes(): Pipe[] {
-  if (process.platform !== "linux") return [];
-  let folder: string | undefined;
-  try {
-    folder = mkdtempSync(join(tmpdir(), "agnt-pipes-"));
-    const paths = [join(folder, "stdout"), join(folder, "stderr")];
-    Bun.spawnSync(["mkfifo", ...paths], { env: { PATH: `/usr/bin:/bin:${Bun.env.PATH}` } });
-    return paths.map((path) => ({
-      read: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
-      write: openSync(path, constants.O_WRONLY),
-    }));
-  } catch {
-    return [];
-  } finally {
-    if (folder) rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-async function* readPipe({ read }: Pipe): AsyncIterable<Uint8Array> {
-  try {
-    yield* Bun.file(read).stream();
-  } finally {
-    closeSync(read);
-  }
 }

@@ -12,6 +12,8 @@ import type { OutputWatch } from "./watch.ts";
 
 /** A child that forked away may hold the pipes open, so their end is awaited no longer than this. */
 const DRAIN_MS = 200;
+/** A pipe that never runs dry would be read without a pause, and no call would be answered. */
+const TURN_BYTES = 512 * 1024;
 
 /** One life of a process, from its start until its group is gone and its output is read. */
 export class Run {
@@ -49,8 +51,15 @@ export class Run {
   }
 
   async #drain(stream: Stream, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+    let thisTurn = 0;
     try {
-      for await (const chunk of chunks) this.watch.push(stream, this.output.write(stream, chunk));
+      for await (const chunk of chunks) {
+        this.watch.push(stream, this.output.write(stream, chunk));
+        thisTurn += chunk.length;
+        if (thisTurn < TURN_BYTES) continue;
+        thisTurn = 0;
+        await new Promise(setImmediate);
+      }
     } catch (error) {
       logWarning(`Lost the ${stream} of process ${this.child.pid}`, error);
     }

@@ -67,6 +67,23 @@ test("a log keeps two capped files", () => {
   expect(sizes.sort()).toEqual([1024 * 1024, MAX_LOG_BYTES]);
 });
 
+test("the two files hold the end of any flood, without a gap", () => {
+  const printed = Buffer.from(Uint32Array.from({ length: 6_000_000 }, (_, at) => at).buffer);
+  const sizes = fc.tuple(
+    fc.integer({ min: 5_000_000, max: printed.length }),
+    fc.integer({ min: 4096, max: 300_000 }),
+  );
+  const property = fc.property(sizes, ([total, size]) => {
+    const log = new LogFile(join(folder, "flood.log"));
+    for (const chunk of split(printed.subarray(0, total), size)) log.write(chunk);
+    log.close();
+    const kept = Buffer.concat([readFileSync(`${log.path}.1`), readFileSync(log.path)]);
+    expect(kept.length).toBeGreaterThan(MAX_LOG_BYTES);
+    expect(kept.equals(printed.subarray(total - kept.length, total))).toBe(true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 15 });
+});
+
 test("output is kept in memory when its log cannot be written", () => {
   writeFileSync(join(folder, "a-file"), "");
   const output = new Output(join(folder, "a-file/dev.log"));
