@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { CONNECTION_RESET, TARGET_DOWN } from "../proxy/health.ts";
-import { type Occurrence, rootOf, subjectOf, tabOf } from "./occurrence.ts";
+import { formatLocation } from "./entry.ts";
+import { type Occurrence, rootOf, tabOf } from "./occurrence.ts";
 
 /** How long after its response a server may print the traceback, and a process may be seen to exit. */
 const PRINT_LAG_MS = 1000;
@@ -15,7 +16,7 @@ const MAX_LINKED = 500;
 export function linkCauses(occurrences: readonly Occurrence[]): void {
   const recent = occurrences.slice(-MAX_LINKED);
   const alerts = recent.filter(({ event }) => event.type === "alert");
-  const requests = recent.filter(({ event }) => event.type === "http");
+  const requests = recent.filter(({ event }) => event.type === "http" || event.type === "diagnostic");
   const failures = recent.filter(isServerFailure);
   const link = (effect: Occurrence, cause: Occurrence | undefined): void => {
     if (cause && !effect.cause && rootOf(cause) !== effect) effect.cause = cause;
@@ -40,7 +41,7 @@ export function linkCauses(occurrences: readonly Occurrence[]): void {
   for (const occurrence of recent.filter(({ event }) => event.type === "error" || event.type === "http")) {
     link(
       occurrence,
-      requests.findLast((request) => wasHandling(occurrence, request)),
+      requests.findLast((request) => wasHandling(occurrence, request) || isRejectionOf(occurrence, request)),
     );
     link(
       occurrence,
@@ -105,10 +106,18 @@ function failureAround(alert: Occurrence, failures: Occurrence[]): Occurrence | 
 /** The page said that it was handling this request's answer. */
 function wasHandling(effect: Occurrence, request: Occurrence): boolean {
   return (
-    effect.trace?.after_request === subjectOf(request.event) &&
+    effect.trace?.after_request === request.subject &&
     tabOf(effect) === tabOf(request) &&
     request.event.time <= effect.event.time
   );
+}
+
+/** A fetch that got no answer rejects with an error from the very place that made it. */
+function isRejectionOf(effect: Occurrence, request: Occurrence): boolean {
+  const [here, there] = [effect, request].map(({ location }) => location && formatLocation(location));
+  const unanswered = request.event.type === "http" && request.event.data.status_code === 0;
+  const near = Math.abs(effect.event.time - request.endedAt) <= ECHO_MS;
+  return effect.event.type === "error" && unanswered && near && here !== undefined && here === there;
 }
 
 /** Frameworks show a server's error in the page too, and print a page's in the terminal. */

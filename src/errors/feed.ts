@@ -1,5 +1,6 @@
 import type { EventSource, TimelineEvent } from "../protocol/events.ts";
 import { unknownId } from "../protocol/failure.ts";
+import { TARGET_DOWN } from "../proxy/health.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import { isBuildError, isServerFailure, linkCauses } from "./causes.ts";
@@ -13,7 +14,7 @@ import {
   FAULT_TYPES,
   type Fault,
   type Occurrence,
-  occurrenceOf,
+  occurrencesOf,
   rootOf,
   tabOf,
 } from "./occurrence.ts";
@@ -128,10 +129,12 @@ export class ErrorFeed {
 
   async #occurrences(project: string, from: (source: EventSource) => boolean): Promise<Occurrence[]> {
     const faults = this.#faults(project, 0).filter(({ source }) => from(source));
-    const occurrences = faults.flatMap((fault) => occurrenceOf(fault) ?? []);
+    const occurrences = occurrencesOf(faults);
     attachTraces(occurrences, this.#timeline.events(project, { types: ["trace"] }));
     for (const occurrence of occurrences) {
-      const { event, traceEvent } = occurrence;
+      const { event, traceEvent, category } = occurrence;
+      // A target that is down is one error, whichever lines ask for it.
+      if (category === TARGET_DOWN) continue;
       const own = await this.#locations.get(event);
       const traced = traceEvent && (await this.#locations.get(traceEvent));
       occurrence.location = own?.mapped || !traced?.mapped ? (own ?? traced) : traced;
@@ -154,7 +157,7 @@ export class ErrorFeed {
 
   /** Waits for the other witnesses of what has just gone wrong: the page's trace, and the server's output. */
   async #settle(project: string, fresh: Fault[]): Promise<void> {
-    const failed = fresh.flatMap((fault) => occurrenceOf(fault) ?? []).findLast(isServerFailure);
+    const failed = occurrencesOf(fresh).findLast(isServerFailure);
     if (failed) {
       const printed = (): boolean =>
         this.#timeline.events(project, { types: ["alert"] }).some(({ time }) => time >= failed.event.time);

@@ -34,7 +34,7 @@ function toEntry(id: string, repeats: Occurrence[], turns: readonly Turn[]): Err
   const { source, severity, category, message, location, event, trace, traceEvent } = last;
   return {
     ...{ id, source, severity, category, message, location },
-    page: (event.type === "http" ? traceEvent?.url : event.url) || undefined,
+    page: (event.type === "http" || event.type === "diagnostic" ? traceEvent?.url : event.url) || undefined,
     count: repeats.length,
     lastSeen: last.endedAt,
     older: isOlder(last, turns),

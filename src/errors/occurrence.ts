@@ -22,6 +22,8 @@ interface Description {
 /** One time that something went wrong. */
 export interface Occurrence extends Description {
   event: Fault;
+  /** What a trace calls it: a request's method and address, or an error's first line. */
+  subject: string;
   /** When it was over: for a request, when its response came. */
   endedAt: number;
   trace?: TraceData;
@@ -33,7 +35,7 @@ export interface Occurrence extends Description {
 
 const descriptions = new WeakMap<Fault, Description>();
 
-export function occurrenceOf(event: Fault): Occurrence | undefined {
+function occurrenceOf(event: Fault): Occurrence | undefined {
   // A request that the proxy could not pass on has a diagnostic, which says more than its 502.
   if (event.type === "http" && event.data.error && event.url.startsWith("/")) return undefined;
   const description = descriptions.get(event) ?? describe(event);
@@ -41,7 +43,19 @@ export function occurrenceOf(event: Fault): Occurrence | undefined {
   if (event.type !== "http" || event.data.response_body) descriptions.set(event, description);
   const endedAt =
     event.time + (event.type === "http" && event.url.startsWith("/") ? event.data.duration_ms : 0);
-  return { ...description, event, endedAt };
+  return { ...description, event, subject: subjectOf(event), endedAt };
+}
+
+/** A proxy's diagnostic stands for the request that it could not pass on. */
+export function occurrencesOf(faults: readonly Fault[]): Occurrence[] {
+  const bySeq = new Map(faults.map((fault) => [fault.seq, fault]));
+  return faults.flatMap((fault) => {
+    const occurrence = occurrenceOf(fault);
+    const next = bySeq.get(fault.seq + 1);
+    const explainsNext =
+      fault.type === "diagnostic" && next?.type === "http" && next.data.error === fault.data.message;
+    return occurrence ? { ...occurrence, ...(explainsNext && { subject: subjectOf(next) }) } : [];
+  });
 }
 
 function describe(event: Fault): Description {
@@ -101,8 +115,7 @@ function tidy(message: string): string {
   return clip(kept.slice(0, MAX_MESSAGE.lines).join("\n"), MAX_MESSAGE.length);
 }
 
-/** What a trace calls this event. */
-export function subjectOf(event: Fault): string {
+function subjectOf(event: Fault): string {
   if (event.type === "http") return `${event.data.method} ${event.url}`;
   return event.type === "error"
     ? (event.data.message.replace(/^Uncaught (?:\(in promise\) )?/, "").split("\n", 1)[0] ?? "")
@@ -116,13 +129,13 @@ export function attachTraces(occurrences: readonly Occurrence[], traces: readonl
   for (const pool of [informed, traces.filter(({ tab }) => tab === undefined)]) {
     const bySubject = Map.groupBy(pool, ({ data }) => data.subject.split("\n", 1)[0]);
     for (const occurrence of occurrences) {
-      const candidates = occurrence.trace ? undefined : bySubject.get(subjectOf(occurrence.event));
+      const candidates = occurrence.trace ? undefined : bySubject.get(occurrence.subject);
       if (!candidates) continue;
       const gap = ({ time }: Trace): number => Math.abs(time - occurrence.endedAt);
       const nearest = candidates.reduce((best, trace) => (gap(trace) < gap(best) ? trace : best));
       if (gap(nearest) > TRACE_SLACK_MS) continue;
       candidates.splice(candidates.indexOf(nearest), 1);
-      if (candidates.length === 0) bySubject.delete(subjectOf(occurrence.event));
+      if (candidates.length === 0) bySubject.delete(occurrence.subject);
       Object.assign(occurrence, { trace: nearest.data, traceEvent: nearest });
     }
   }

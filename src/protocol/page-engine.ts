@@ -120,6 +120,16 @@ export interface Changes {
   appeared: (Omit<Described, "handle"> & { handle?: number })[];
   vanished: { role: string; name: string }[];
   more: number;
+  /** It showed something before, and now shows nothing. */
+  blank: boolean;
+}
+
+export interface ChangesRequest {
+  limit: number;
+  /** Refs go on standing for what the action itself relabelled. */
+  follow: boolean;
+  /** The reply tells of errors, so a dev server's overlay would only repeat them. */
+  besideErrors: boolean;
 }
 
 export interface Probe {
@@ -175,9 +185,9 @@ export interface Engine {
   scroll(request: ScrollRequest): { position: Point; max: Point };
   /** Remembers the document as it is, for `changes`. */
   mark(target?: number): void;
-  changes(request: { limit: number; follow: boolean }): Changes;
-  /** Resolves after the next frame, with whether the document changed meanwhile. */
-  tick(idle: boolean): Promise<boolean>;
+  changes(request: ChangesRequest): Changes;
+  /** Resolves once the page has drawn a frame and is idle, with whether it was still changing. */
+  rest(): Promise<boolean>;
   /** Remembers under `id` what is where, for `probe`. */
   survey(id: string): void;
   probe(point: Point, survey?: string): Probe;

@@ -184,7 +184,7 @@ function maxSideFor({ caller }: ToolContext): number | undefined {
 function revealed(scene: Scene, input: Input<"screenshot">): Promise<Box> {
   return withTarget(scene, input, async ({ realm, handle }) => {
     const local = await realm.call("reveal", handle);
-    await realm.call("tick", false);
+    await realm.call("rest");
     const { x, y, width, height } = boxOutOf(await realm.placement(), local);
     return {
       x: Math.floor(x),

@@ -84,7 +84,7 @@ export async function resize(
       : { ...(tab.screen ?? now.viewport), dpr: 1, device: undefined };
   const screen = { ...base, width: width ?? base.width, height: height ?? base.height, dpr: dpr ?? base.dpr };
   await tab.turns.take(() => tab.resize(screen));
-  await top.call("tick", false);
+  await top.call("rest");
   const { viewport } = await top.call("state");
   const laidOut =
     viewport.width === screen.width ? "" : `; the page lays itself out ${viewport.width} px wide`;

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import type { Browser } from "puppeteer-core";
 import { launchChromium } from "../support/chromium.ts";
-import { PLANTED_BUGS, trip, warmUp } from "../support/planted-bugs.ts";
+import { PLANTED_BUGS, type PlantedBug, trip, warmUp } from "../support/planted-bugs.ts";
+import { answers } from "../support/processes.ts";
 import { connected, proxiedApp } from "../support/proxied.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { openShop, type ShopName } from "../support/shops.ts";
@@ -68,6 +69,27 @@ test("a click, its 500, the traceback and the page's error are one incident, and
   const polled = errors.filter(({ message }) => /queue|poll/.test(message));
   expect(polled.map(({ source }) => source)).toContain("process:dev");
   expect(polled.filter(({ after }) => after)).toEqual([]);
+});
+
+test("a crash remembers the click that led to it, so that it can be replayed once the server is back", async () => {
+  await using shop = await openShop("node-shop");
+  const [crash] = PLANTED_BUGS["node-shop"] as [PlantedBug];
+  const reply = await trip(shop.agent, crash);
+  expect(reply).not.toContain("Still loading");
+  expect(await shop.agent.text("get_errors")).toContain('after: click button "Export"');
+  const replay = () =>
+    shop.agent.json("browser", { action: "replay", error_id: /err-\w+/.exec(reply)?.[0], raw: true });
+  expect((await replay()).verdict).toBe("incomplete");
+
+  const source = readFileSync(join(shop.box.project, "server.js"), "utf8");
+  shop.box.write({
+    "server.js": source
+      .replace("exportOrders()", "")
+      .replace("listen(0", `listen(${new URL(shop.target).port}`),
+  });
+  await shop.agent.json("run", { script_name: "dev" });
+  await until(() => answers(shop.target));
+  expect(await replay()).toMatchObject({ verdict: "not_reproduced", steps_taken: 1 });
 });
 
 test("webpack's evaluated modules are mapped, also after a hot update has moved the line", async () => {

@@ -5,11 +5,14 @@ import { Objected } from "../realm.ts";
 import { quote } from "../refs.ts";
 import { Refusal, refusalFor } from "../refusal.ts";
 import type { Scene } from "../scene.ts";
+import { poll } from "../seeing/waiting.ts";
 import type { Aimed, ClickKind, Target } from "../surface.ts";
 import { aim, findAll, namesTarget, type TargetQuery, withTarget } from "../targets.ts";
 import { type Begin, type Effects, withEffects } from "./effects.ts";
 
 /** The actions that work in any tab. */
+
+const CLOSE_MS = 600;
 
 export interface Outcome {
   /** What was done, in a line. */
@@ -130,6 +133,10 @@ export function select(scene: Scene, query: TargetQuery, value: string): Promise
         `${scene.workspace.refs.label(target)} is open, but has no option ${quote(value)}. It shows ${options}.`,
       );
     });
+    // Until its list has gone, an unseen backdrop may cover the page.
+    const isClosed = async (): Promise<boolean> =>
+      (await findAll(scene, { role: "option", name: value, visible: true })).count === 0;
+    if (target.role !== "listbox") await poll(scene, CLOSE_MS, isClosed);
   });
 }
 

@@ -77,6 +77,7 @@ async function gather(scene: Scene, start: Start, settleMs: number): Promise<Eff
   const top = await tab.top().catch(unlessExpected);
   const request = {
     limit: errors.length > 0 ? MAX_CHANGES.besideErrors : MAX_CHANGES.usual,
+    besideErrors: errors.length > 0,
     follow: !isDestructive(start.target?.name),
   };
   const read = async (realm: Realm): Promise<string[]> => {
@@ -102,11 +103,12 @@ function unlessExpected(error: unknown): undefined {
 }
 
 function describeChanges(
-  { target, appeared, vanished, more }: Changes,
+  { target, appeared, vanished, more, blank }: Changes,
   realm: Realm,
   refs: Refs,
   acted?: Target,
 ): string[] {
+  if (blank) return [`The ${realm.owner ? "frame" : "page"} is now blank.`];
   const line = ({ handle, ...node }: Changes["appeared"][number]): string =>
     handle === undefined ? formatNode(node) : refs.line({ ...node, handle, realm }, false);
   return [

@@ -4,6 +4,7 @@ import type { InteractionData } from "../../protocol/events.ts";
 import { Failure } from "../../protocol/failure.ts";
 import type { Locator } from "../../protocol/page-engine.ts";
 import { MASK, maskUrl } from "../../protocol/secrets.ts";
+import { TARGET_DOWN } from "../../proxy/health.ts";
 import type { ManagedTab } from "../chromium/tab.ts";
 import { load } from "../pool.ts";
 import type { Scene } from "../scene.ts";
@@ -35,7 +36,11 @@ export async function replaySteps(
 ): Promise<Replayed> {
   const { errors, project, timeline } = scene.workspace;
   const sinceSeq = timeline.seq;
-  const originals = [recalled.incident, ...recalled.incident.effects];
+  // A server that is still down from its crash says nothing about the fault.
+  const originals = [
+    recalled.incident,
+    ...recalled.incident.effects.filter(({ category }) => category !== TARGET_DOWN),
+  ];
   let seen: Incident[] = [];
   const isBack = async (): Promise<boolean> => {
     seen = await errors.collect(project, { sinceSeq });

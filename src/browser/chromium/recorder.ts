@@ -62,10 +62,6 @@ export class Recorder {
     const { sent, response, error } = request;
     if (!((response?.status ?? 0) >= 400 || error) || !/^http/.test(sent.request.url)) return;
     if (response && this.#proxyOf(sent.request.url)) return;
-    const body = request.session.send("Network.getResponseBody", { requestId: request.id }).then(
-      ({ body, base64Encoded }) => (base64Encoded ? "" : body),
-      () => "",
-    );
     // The event takes its place now, ahead of the errors that it causes; its body follows.
     const data = toHttpData(request);
     this.log.record("http", data, {
@@ -73,7 +69,7 @@ export class Recorder {
       tab: this.tab.id,
       time: request.startedAt,
     });
-    const reading = Promise.race([body, Bun.sleep(BODY_WAIT_MS).then(() => "")]).then((text) => {
+    const reading = Promise.race([bodyOf(request), Bun.sleep(BODY_WAIT_MS).then(() => "")]).then((text) => {
       data.response_body = maskBody(text.slice(0, MAX_TEXT), response?.mimeType);
       this.#reading.delete(reading);
     });
@@ -89,6 +85,18 @@ export class Recorder {
     const proxy = this.proxies.serving(url);
     return proxy?.project === this.log.source.project ? proxy : undefined;
   }
+}
+
+function bodyOf({ session, id: requestId }: PageRequest): Promise<string> {
+  return session
+    .send("Network.getResponseBody", { requestId })
+    .then(({ body, base64Encoded }) => (base64Encoded ? "" : body))
+    .catch(async () => {
+      // To Chromium, one that the page has not read is still on its way.
+      const { bufferedData } = await session.send("Network.streamResourceContent", { requestId });
+      return Buffer.from(bufferedData, "base64").toString();
+    })
+    .catch(() => "");
 }
 
 function interactionsOf({ action, target: control, value, masked, key }: Deed): InteractionData[] {

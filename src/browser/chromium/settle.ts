@@ -28,7 +28,7 @@ export function watchEffects(tab: ManagedTab): Settle {
     let deadline = started + boundMs;
     let restless = 0;
     for (let round = 0; round < MAX_ROUNDS && !state.interrupted && boundMs > 0; round++) {
-      const changed = await nextFrame(tab, isNew());
+      const changed = await rest(tab);
       if (!isBusy()) {
         if (!changed || ++restless > MAX_RESTLESS_FRAMES) break;
         continue;
@@ -54,16 +54,16 @@ export function watchEffects(tab: ManagedTab): Settle {
   };
 }
 
-/** Whether the page changed while it drew a frame. The browser holds back commands to a page that is leaving. */
-async function nextFrame(tab: ManagedTab, idle: boolean): Promise<boolean> {
+/** Whether the page was still changing. The browser holds back commands to a page that is leaving. */
+async function rest(tab: ManagedTab): Promise<boolean> {
   const { state } = tab;
   if (state.navigating) return true;
-  const tick = tab
+  const rested = tab
     .top()
-    .then((top) => top.call("tick", idle))
+    .then((top) => top.call("rest"))
     .catch((error) => {
       if (state.hung || !(error instanceof Failure)) throw error;
       return true;
     });
-  return (await state.until(() => state.navigating, ANSWER_MS, tick)) || tick;
+  return (await state.until(() => state.navigating, ANSWER_MS, rested)) || rested;
 }

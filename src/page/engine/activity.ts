@@ -1,4 +1,4 @@
-import { nextFrame } from "./dom.ts";
+import { rest } from "./rest.ts";
 
 /** In the user's tab there is no debugger to tell of requests, so they are counted here while an action lasts. */
 
@@ -50,8 +50,9 @@ export async function settle(boundMs: number): Promise<string[]> {
   if (document.readyState !== "complete")
     track("the page", new Promise((resolve) => addEventListener("load", resolve)));
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    await nextFrame(document);
-    await nextFrame(document);
+    // The second look is for what the first frame set off.
+    await rest(document);
+    await rest(document);
     if (pending.size === 0 || (await Promise.race([Promise.all(pending.keys()), bound])) === "over") break;
   }
   stopWatching?.();

@@ -6,7 +6,9 @@ import {
   closest,
   contains,
   elementAt,
+  isClippedAway,
   isElement,
+  isTag,
   isVisible,
   labelsOf,
   nextFrame,
@@ -81,10 +83,17 @@ function facesOf(element: Element): Element[] {
     return width > 1 && height > 1 && isVisible(face);
   };
   return [
-    element,
+    thumbOf(element) ?? element,
     ...labelsOf(element),
     ...(hasArea(element) ? [] : [...childrenOf(element)].filter(isElement)),
   ].filter(hasArea);
+}
+
+/** A styled slider keeps its real input out of sight, inside the thumb that is drawn for it. */
+function thumbOf(element: Element): Element | undefined {
+  return isTag(element, "input") && element.type === "range" && isClippedAway(element)
+    ? parentOf(element)
+    : undefined;
 }
 
 /** A free point on it, or else what lies over it. Neither where it is scrolled out of sight. */
@@ -108,7 +117,7 @@ export function reach(element: Element): { point?: Point; cover?: Element } {
 
 /** Whether a click on `hit` works `target`, and not some other control inside or over it. */
 export function reaches(hit: Element | undefined, target: Element): boolean {
-  if (hit === target) return true;
+  if (hit === target || (hit && hit === thumbOf(target))) return true;
   const control = controlOf(hit);
   if (control === target) return true;
   if (!contains(target, hit)) return false;

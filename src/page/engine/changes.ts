@@ -1,5 +1,5 @@
-import type { Changes, Described } from "../../protocol/page-engine.ts";
-import { contains, isDisplayed, labelsOf, parentOf, siblingsOf, squash } from "./dom.ts";
+import type { Changes, ChangesRequest, Described } from "../../protocol/page-engine.ts";
+import { closest, contains, isDisplayed, labelsOf, matches, parentOf, siblingsOf, squash } from "./dom.ts";
 import type { Handles, Held } from "./handles.ts";
 import { type Identity, identify, isInAlikePlace, withoutTimes } from "./identity.ts";
 import { isControlRole, ROW_ROLES } from "./roles.ts";
@@ -8,6 +8,7 @@ import { fieldValue, statesOf } from "./states.ts";
 import { type Entry, walk } from "./walk.ts";
 
 const MAX_NEIGHBOURS = 100;
+const ERROR_OVERLAY = "vite-error-overlay,nextjs-portal,#webpack-dev-server-client-overlay";
 
 interface Line extends Entry {
   label: string;
@@ -37,11 +38,12 @@ export class Mark {
       this.#neighbours.set(sibling, textOf(sibling));
   }
 
-  /** With `follow`, refs go on standing for what the action itself relabelled. */
-  changes(limit: number, follow: boolean): Changes {
+  changes({ limit, follow, besideErrors }: ChangesRequest): Changes {
     if (follow) this.#followOwnRow();
     const target = this.#changedTarget();
-    const now = linesOf(this.document);
+    const now = linesOf(this.document).filter(({ element }) => !(besideErrors && isInErrorOverlay(element)));
+    if (now.length === 0 && this.#lines.length > 0)
+      return { appeared: [], vanished: [], more: 0, blank: true };
     const isOther = ({ element, role }: Line): boolean =>
       role === "text" || !target || element !== this.#target?.held.element;
     const appeared = without(now, this.#lines).filter(isOther);
@@ -49,7 +51,11 @@ export class Mark {
       ...appeared.map(({ element }) => element),
       target && this.#target?.held.element,
     ]);
-    const vanished = outermost(without(this.#lines, now).filter(({ element }) => !rewritten.has(element)));
+    const vanished = outermost(
+      without(this.#lines, now).filter(
+        ({ element, role, label }) => !rewritten.has(element) && (label || role !== "clickable"),
+      ),
+    );
     const shown = appeared.slice(0, limit);
     const gone = vanished.slice(0, Math.max(1, limit - shown.length));
     return {
@@ -57,6 +63,7 @@ export class Mark {
       appeared: shown.map((line) => this.#describe(line)),
       vanished: gone.map(({ role, label }) => ({ role, name: label })),
       more: appeared.length + vanished.length - shown.length - gone.length,
+      blank: false,
     };
   }
 
@@ -105,6 +112,10 @@ export class Mark {
     }
     return siblingsOf(unit).some((other) => !this.#neighbours.has(other) && textOf(other) === was);
   }
+}
+
+function isInErrorOverlay(element: Element): boolean {
+  return closest(element, (at) => matches(at, ERROR_OVERLAY)) !== undefined;
 }
 
 function textOf(element: Element): string {

@@ -107,6 +107,16 @@ export function isDisplayed(element: Element): boolean {
   return getComputedStyle(element).display === "contents" && parent !== undefined && isDisplayed(parent);
 }
 
+export function isAriaHidden(element: Element): boolean {
+  return element.ariaHidden === "true";
+}
+
+/** The usual way to leave an element to screen readers and the keyboard. */
+export function isClippedAway(element: Element): boolean {
+  const { clip, clipPath } = getComputedStyle(element);
+  return /^rect\((?:[01]px,? ?){4}\)$/.test(clip) || clipPath === "inset(50%)";
+}
+
 export function isVisible(element: Element): boolean {
   return isDisplayed(element) && getComputedStyle(element).visibility === "visible";
 }

@@ -1,7 +1,7 @@
 import type { DocumentState, Engine, EngineAnswer } from "../../protocol/page-engine.ts";
 import { aim, checkHovered, coveredBy, frameView, pointOn } from "./aim.ts";
 import { Mark } from "./changes.ts";
-import { activeElement, boxOf, elementAt, isTag, isVisible, nextFrame, queryAll, squash } from "./dom.ts";
+import { activeElement, boxOf, elementAt, isTag, isVisible, queryAll, squash } from "./dom.ts";
 import { beginTyping, choose, focus } from "./fields.ts";
 import { Guard } from "./guard.ts";
 import { Handles } from "./handles.ts";
@@ -9,6 +9,7 @@ import { identify, isInAlikePlace } from "./identity.ts";
 import { drawLabels } from "./labels.ts";
 import { Objected } from "./objection.ts";
 import { locate, outline } from "./outline.ts";
+import { rest } from "./rest.ts";
 import { shownText } from "./roles.ts";
 import { scroll } from "./scroll.ts";
 import { Surveys } from "./survey.ts";
@@ -16,7 +17,6 @@ import { syntheticClick, syntheticType } from "./synthetic.ts";
 
 const MAX_MATCHES = 8;
 const MAX_SEARCHED_TEXT = 2_000_000;
-const IDLE_WAIT_MS = 300;
 
 export interface RunningEngine {
   document: Document;
@@ -120,12 +120,12 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
     mark: (target) => {
       mark = new Mark(document, handles, target);
     },
-    changes: ({ limit, follow }) => {
-      const changes = mark?.changes(limit, follow) ?? { appeared: [], vanished: [], more: 0 };
+    changes: (request) => {
+      const changes = mark?.changes(request) ?? { appeared: [], vanished: [], more: 0, blank: false };
       mark = undefined;
       return changes;
     },
-    tick: (idle) => tick(document, idle),
+    rest: () => rest(document),
     survey: (id) => surveys.take(id),
     probe: (point, survey) => surveys.probe(point, survey),
     drawLabels: (wanted) => {
@@ -155,22 +155,4 @@ function stateOf(document: Document): DocumentState {
     content: { width: page?.scrollWidth ?? 0, height: page?.scrollHeight ?? 0 },
     pan: { x: offsetLeft, y: offsetTop },
   };
-}
-
-async function tick(document: Document, idle: boolean): Promise<boolean> {
-  let changed = false;
-  const observer = new MutationObserver(() => {
-    changed = true;
-  });
-  observer.observe(document, { subtree: true, childList: true, characterData: true });
-  await nextFrame(document);
-  // Frameworks render in tasks that they queue, and hydrate when the page is idle.
-  if (!document.hidden) {
-    await new Promise((resolve) => {
-      if (idle && "requestIdleCallback" in window) requestIdleCallback(resolve, { timeout: IDLE_WAIT_MS });
-      else setTimeout(resolve);
-    });
-  }
-  observer.disconnect();
-  return changed;
 }

@@ -21,6 +21,8 @@ interface Watch {
   handle?: number;
   gesture: Gesture;
   pointer?: Pointer;
+  /** The target's `aria-expanded` before the input. */
+  expanded?: string | null;
   verdict: Verdict;
 }
 
@@ -46,13 +48,26 @@ export class Guard {
   arm(handle: number | undefined, gesture: Gesture, pointer?: Pointer): void {
     // `document.open()` removes every listener.
     this.listen();
-    this.#watch = { handle, gesture, pointer, verdict: { outcome: "unseen" } };
+    this.#watch = {
+      handle,
+      gesture,
+      pointer,
+      expanded: this.#expanded(handle),
+      verdict: { outcome: "unseen" },
+    };
   }
 
   disarm(): Verdict {
-    const verdict = this.#watch?.verdict ?? { outcome: "unseen" };
+    const { verdict = { outcome: "unseen" }, handle, expanded } = this.#watch ?? {};
     this.#watch = undefined;
-    return verdict;
+    // Many menus open on the press, and then take the pointer for themselves.
+    const hasOpened =
+      verdict.outcome === "missed" && !verdict.objection && this.#expanded(handle) !== expanded;
+    return hasOpened ? { outcome: "passed" } : verdict;
+  }
+
+  #expanded(handle: number | undefined): string | null | undefined {
+    return handle === undefined ? undefined : this.handles.peek(handle)?.element.ariaExpanded;
   }
 
   readonly #judge = (event: Event): void => {

@@ -1,7 +1,9 @@
 import { computeAccessibleName, getRole } from "dom-accessibility-api";
 import {
+  boxOf,
   childrenOf,
   closest,
+  isAriaHidden,
   isContent,
   isDisplayed,
   isElement,
@@ -70,15 +72,20 @@ function looksClickable(element: Element): boolean {
   }
   const listens = listening.has(element) || onclick || onmousedown || element.hasAttribute("onclick");
   // A listener around controls serves those controls, as a framework's root does.
-  if (!listens && !(tabIndex >= 0)) return false;
+  if (!listens && !(tabIndex >= 0 && hasSubstance(element))) return false;
   return (
     ![element, shadowOf(element)].some((root) => root?.querySelector(NATIVE_CONTROLS)) &&
     !isContainer(element)
   );
 }
 
+/** Focus traps put empty stops of no size around a dialog. */
+function hasSubstance(element: Element): boolean {
+  const { width, height } = boxOf(element);
+  return element.hasChildNodes() || (width > 1 && height > 1);
+}
+
 function isContainer(element: Element): boolean {
-  if (element.childElementCount === 0) return false;
   return (
     element.querySelectorAll("*").length > 30 ||
     Object.keys(element).some((key) => /^__reactContainer/.test(key))
@@ -99,7 +106,9 @@ export function controlOf(element: Element | undefined): Element | undefined {
 }
 
 export function nameOf(element: Element, role: string): string {
-  const options = { computedStyleSupportsPseudoElements: true, hidden: !isDisplayed(element) };
+  // A dialog hides the rest of the page from screen readers, which must not rename what is there.
+  const hidden = !isDisplayed(element) || closest(element, isAriaHidden) !== undefined;
+  const options = { computedStyleSupportsPseudoElements: true, hidden };
   const computed = squash(computeAccessibleName(element, options));
   return (computed || fallbackName(element, role)).slice(0, MAX_NAME);
 }

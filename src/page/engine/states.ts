@@ -25,7 +25,8 @@ function rawValue(element: Element): string | null | undefined {
   if (isTag(element, "select")) return [...element.selectedOptions].map((option) => option.label).join(", ");
   if (isTag(element, "progress")) return element.getAttribute("value");
   if (isEditingHost(element) || element.getAttribute("role") === "combobox") {
-    return squash(shownText(element, MAX_VALUE));
+    // A zero-width space keeps an empty one from collapsing.
+    return squash(shownText(element, MAX_VALUE).replace(/[\u200b\ufeff]/g, ""));
   }
   return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
 }

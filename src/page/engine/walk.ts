@@ -1,5 +1,8 @@
 import {
   childrenOf,
+  closest,
+  isAriaHidden,
+  isClippedAway,
   isContent,
   isDisplayed,
   isElement,
@@ -65,7 +68,9 @@ class Walker implements Walk {
       if (isWorkedFromElsewhere(element)) this.#add(element, roleOf(element), depth);
       return;
     }
-    const { display, visibility } = getComputedStyle(element);
+    const style = getComputedStyle(element);
+    if (isHiddenFromAll(element, style)) return;
+    const { display, visibility } = style;
     const shown = visibility === "visible";
     const role = shown || isWorkedFromElsewhere(element) ? roleOf(element) : "";
     if (isListed(element, role, named)) this.#visitListed(element, role, depth, named);
@@ -127,6 +132,12 @@ class Walker implements Walk {
       else if (entry.role !== "text") this.entries.push(entry);
     }
   }
+}
+
+/** From eyes and screen readers alike, as the native twin of a custom select is, or text that only holds a space. */
+function isHiddenFromAll(element: Element, { opacity }: CSSStyleDeclaration): boolean {
+  if (isAriaHidden(element)) return opacity === "0" || isClippedAway(element);
+  return opacity === "0" && !isTag(element, "input") && closest(element, isAriaHidden) !== undefined;
 }
 
 function isFoldable(element: Element): boolean {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { eventually } from "../../support/until.ts";
-import { refOf, useDriver } from "./support.ts";
+import { refOf, useDriver, withoutRefs } from "./support.ts";
 
 const browser = useDriver();
 
@@ -251,4 +251,28 @@ test("a web component is its inner button, and a shape is named by its title", a
   for (const target of [{ name: "Save" }, { selector: "x-button" }, { name: "Q1" }])
     await browser.do("click", target);
   expect(browser.received).toEqual(["component", "component", "bar"]);
+});
+
+test("a component library's slider, select and menu work, and their hidden helpers are not listed", async () => {
+  const page = await browser.open(`<span tabindex="0"></span>
+    <span style="position:relative;display:block;width:20px;height:20px"><input type="range" aria-label="Volume"
+      oninput="got(this.value)" style="position:absolute;width:100%;height:100%;margin:0;clip:rect(0 0 0 0)"></span>
+    <div role="combobox" aria-label="Age" onclick="list.hidden = false">&#8203;</div>
+    <input aria-hidden="true" tabindex="-1" style="opacity:0">
+    <div id="list" hidden style="position:fixed;inset:0"><p role="option" onclick="setTimeout(() => list.hidden = true, 200)">Ten</div>
+    <button aria-expanded="false" onpointerdown="this.ariaExpanded = true; document.body.style.pointerEvents = 'none'">More</button>`);
+  expect(withoutRefs(page)).toBe('slider "Volume" = "50"\ncombobox "Age"\nbutton "More" collapsed');
+  await browser.do("type", { name: "Volume", text: "70" });
+  expect(browser.received).toEqual(["70"]);
+  await browser.do("select", { name: "Age", value: "Ten" });
+  expect(await browser.eval("list.hidden")).toBe(true);
+  expect(withoutRefs(await browser.do("click", { name: "More" }))).toBe(
+    'Clicked button "More"\n~ button "More" expanded',
+  );
+});
+
+test("a dialog that hides the page from screen readers renames nothing in it", async () => {
+  const page = await browser.open(`<main><label><input type="checkbox"> <span>Agree</span></label></main>`);
+  await browser.eval(`document.querySelector("main").ariaHidden = true`);
+  expect(await browser.do("snapshot")).toBe(page);
 });

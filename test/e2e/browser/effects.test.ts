@@ -22,6 +22,49 @@ test("a request that never ends is named, and holds neither this reply nor the n
   expect(await browser.do("click", { ref: refOf(page, "Other") })).not.toContain("Still loading");
 });
 
+test("an answer that the page never reads ends the wait all the same, and its failure is told", async () => {
+  const headers = { "cache-control": "no-store" };
+  site.routes.set("/unread", () => Response.json({ error: "disk full" }, { status: 500, headers }));
+  await browser.open(`<button onclick="fetch('/unread')">Save</button>`);
+  const { effects } = await browser.json("click", { name: "Save" });
+  expect(effects).toMatchObject({
+    unfinished: [],
+    errors: [{ message: expect.stringContaining("disk full") }],
+  });
+});
+
+test("the reply waits for a render that is done in slices, and for what fades out", async () => {
+  await browser.open(`<button onclick="render(20)">Render</button><button onclick="leave()">Close</button>
+    <p id="out">Old</p><p id="menu">Menu</p><script>
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = ({ data: left }) => {
+      for (const end = performance.now() + 5; performance.now() < end; );
+      if (left > 0) render(left - 1); else out.textContent = "New";
+    };
+    const render = (slices) => port2.postMessage(slices);
+    const leave = () => menu.animate({ opacity: 0 }, 200).finished.then(() => menu.remove());</script>`);
+  expect(await browser.do("click", { name: "Render" })).toEndWith('+ text "New"');
+  expect(await browser.do("click", { name: "Close" })).toEndWith('- text "Menu"');
+});
+
+test("a page that an error has emptied is called blank, and a dev server's overlay is not quoted", async () => {
+  await browser.open(
+    `<button onclick="document.body.innerHTML = '<vite-error-overlay>x is not defined'; x">Break</button>`,
+  );
+  const reply = await browser.do("click", { name: "Break" });
+  expect(reply).toEndWith("\nThe page is now blank.");
+  expect(reply.match(/x is not defined/g)).toHaveLength(1);
+});
+
+test("a fetch that gets no answer and its rejection are one incident", async () => {
+  site.routes.set("/closed", () => new Response());
+  await browser.open(`<button onclick="load()">Load</button><script>
+    const load = () => fetch("${site.url("/closed", "b.test")}")</script>`);
+  expect(await browser.do("click", { name: "Load" })).toMatch(
+    /^Clicked.*\n\[proxy:http\] Request failed: .*blocked by CORS.*\n.*\n {2}then \[browser:js\] TypeError: Failed to fetch$/,
+  );
+});
+
 test("errors and failed requests reach the reply and get_errors, without a proxy and with secrets masked", async () => {
   site.routes.set("/api/orders", () =>
     Response.json({ error: "stock service unavailable" }, { status: 500 }),
