@@ -28,14 +28,16 @@ export function linkCauses(occurrences: readonly Occurrence[]): void {
   for (const alert of alerts.filter((one) => !isBuildError(one))) {
     const crash = alerts.findLast((other) => isCrashBehind(alert, other));
     link(alert, crash);
-    // An error that a server prints as it runs says nothing about a port that nobody listens on.
+    if (crash) continue;
+    const open = failures.filter((failure) => !failure.cause && wasOpenAround(alert, failure));
+    // A process that dies takes every connection with it. One that runs on says nothing about a closed port.
     const diedOfIt = isExit(alert) || alerts.some((other) => isCrashBehind(other, alert));
-    const failure = crash
-      ? undefined
-      : failureAround(
-          alert,
-          failures.filter(({ cause, category }) => !cause && (diedOfIt || category !== TARGET_DOWN)),
-        );
+    for (const lost of diedOfIt ? open.filter(({ event }) => event.type === "diagnostic") : [])
+      link(lost, alert);
+    const failure = failureBehind(
+      alert,
+      open.filter(({ cause, category }) => !cause && category !== TARGET_DOWN),
+    );
     if (failure) link(failure, alert);
   }
   for (const occurrence of recent.filter(({ event }) => event.type === "error" || event.type === "http")) {
@@ -86,14 +88,13 @@ function isCrashBehind(exit: Occurrence, error: Occurrence): boolean {
   );
 }
 
+function wasOpenAround({ event: { time } }: Occurrence, { event, endedAt }: Occurrence): boolean {
+  const start = event.time - (event.type === "http" ? CLOCK_SLACK_MS : 2 * PRINT_LAG_MS);
+  return start <= time && time <= endedAt + PRINT_LAG_MS;
+}
+
 /** The request that the server was handling when it printed this. Among several, only its words can tell. */
-function failureAround(alert: Occurrence, failures: Occurrence[]): Occurrence | undefined {
-  const { time } = alert.event;
-  const startOf = ({ event }: Occurrence): number =>
-    event.time - (event.type === "http" ? CLOCK_SLACK_MS : 2 * PRINT_LAG_MS);
-  const open = failures.filter(
-    (failure) => startOf(failure) <= time && time <= failure.endedAt + PRINT_LAG_MS,
-  );
+function failureBehind(alert: Occurrence, open: Occurrence[]): Occurrence | undefined {
   const text = alert.event.type === "alert" ? alert.event.data.text : "";
   const named = open.filter(({ event, message }) => {
     const path = event.url.split("?", 1)[0] ?? "";

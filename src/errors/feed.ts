@@ -107,7 +107,8 @@ export class ErrorFeed {
     if (!wanted) throw unknownId("error", id, [...new Set(all.map(idOf))].slice(-10), "See get_errors.");
     const members = all.filter((one) => rootOf(one) === rootOf(wanted));
     const [incident] = toIncidents(members, []) as [Incident];
-    const inTab = members.findLast((one) => tabOf(one) !== undefined);
+    const inTabs = members.filter((one) => tabOf(one) !== undefined);
+    const inTab = inTabs.findLast(({ trace }) => trace?.interaction) ?? inTabs.at(-1);
     if (inTab) {
       const events = this.#timeline.events(project, { types: ["interaction", "refresh", "action"] });
       const ofTab = events.filter(({ tab }) => tab === tabOf(inTab));

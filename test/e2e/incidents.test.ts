@@ -76,7 +76,11 @@ test("a crash remembers the click that led to it, so that it can be replayed onc
   const [crash] = PLANTED_BUGS["node-shop"] as [PlantedBug];
   const reply = await trip(shop.agent, crash);
   expect(reply).not.toContain("Still loading");
-  expect(await shop.agent.text("get_errors")).toContain('after: click button "Export"');
+  await eventually(async () =>
+    expect(await shop.agent.text("get_errors")).toMatch(
+      /exited with code 1[\s\S]*after: click button "Export"/,
+    ),
+  );
   const replay = () =>
     shop.agent.json("browser", { action: "replay", error_id: /err-\w+/.exec(reply)?.[0], raw: true });
   expect((await replay()).verdict).toBe("incomplete");
@@ -108,7 +112,8 @@ test("webpack's evaluated modules are mapped, also after a hot update has moved 
       .replace("  const cart", "  const label = 'Sum';\n  const cart")
       .replace("  Total\n", "  {label}\n"),
   });
-  await page.locator("::-p-aria(Sum)").click();
+  await page.waitForFunction("document.querySelector('fieldset:enabled')?.textContent.includes('Sum')");
+  await page.click("button:nth-of-type(2)");
   await eventually(async () => {
     const { errors } = await shop.agent.json("get_errors", { raw: true });
     expect(errors).toMatchObject([

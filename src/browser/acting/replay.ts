@@ -35,7 +35,7 @@ export async function replaySteps(
   steps: Step[],
 ): Promise<Replayed> {
   const { errors, project, timeline } = scene.workspace;
-  const sinceSeq = timeline.seq;
+  const [sinceSeq, startedAt] = [timeline.seq, Date.now()];
   // A server that is still down from its crash says nothing about the fault.
   const originals = [
     recalled.incident,
@@ -45,8 +45,9 @@ export async function replaySteps(
   const isBack = async (): Promise<boolean> => {
     seen = await errors.collect(project, { sinceSeq });
     return seen.some((incident) =>
-      [incident, ...incident.effects].some((entry) =>
-        originals.some((original) => isSameError(entry, original)),
+      // A cause is listed with its effects, also where it has not happened again itself.
+      [incident, ...incident.effects].some(
+        (entry) => entry.lastSeen >= startedAt && originals.some((original) => isSameError(entry, original)),
       ),
     );
   };
