@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { logWarning } from "../platform/log.ts";
 import { admit } from "./access.ts";
+import { isLoopbackAddress } from "./addresses.ts";
 import { channelRoutes } from "./channel/routes.ts";
 import { forward } from "./forward.ts";
 import type { Serve } from "./listener.ts";
@@ -24,8 +25,12 @@ export function createProxyApp(site: Site): Serve {
     return new Response(`agnt proxy: ${error.message}\n`, { status: 502 });
   });
 
+  // Asking who the peer is costs a system call, and only this machine can reach a loopback address.
+  const { bind_address } = site.options;
+  const onlyPeer = isLoopbackAddress(bind_address) ? bind_address : undefined;
+
   return (request, server) => {
-    const admission = admit(site, request, server.requestIP(request)?.address ?? "");
+    const admission = admit(site, request, onlyPeer ?? server.requestIP(request)?.address ?? "");
     if (admission instanceof Response) return admission;
     const { visit, cookie } = admission;
     const response = app.fetch(request, { server, visit });

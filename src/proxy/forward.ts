@@ -47,14 +47,11 @@ export async function forward(site: Site, visit: Visit): Promise<Response> {
       exchange.answered(status, given);
       return new Response(null, init);
     }
-    if (!wantsPage && Number(given["content-length"]) <= SMALL_BODY_BYTES && given["content-type"]) {
-      const bytes = await upstream.bytes();
-      exchange.received.add(bytes);
-      exchange.answered(status, given);
-      return new Response(bytes, init);
-    }
+    const isSmall = Number(given["content-length"]) <= SMALL_BODY_BYTES && given["content-type"];
+    const body = isSmall
+      ? await wholeBody(upstream, exchange)
+      : streamedBody(site, visit, upstream, exchange);
     exchange.answered(status, given);
-    const body = streamedBody(site, visit, upstream, exchange);
     return wantsPage && visit.trusted ? await injectInto(site, visit, body, init) : new Response(body, init);
   } catch (error) {
     return failure(site, visit, exchange, error, wantsPage);
@@ -101,6 +98,12 @@ async function dial(
       await Bun.sleep(REDIAL.pauseMs);
     }
   }
+}
+
+async function wholeBody(upstream: Response, exchange: Exchange): Promise<Uint8Array> {
+  const bytes = await upstream.bytes();
+  exchange.received.add(bytes);
+  return bytes;
 }
 
 function streamedBody(

@@ -64,13 +64,13 @@ export function upstreamHeaders(site: Site, visit: Visit): Record<string, string
   return headers;
 }
 
+/** Changes the target's `headers` in place, since a copy is costly. `given` is what they were. */
 export function browserHeaders(
   site: Site,
   visit: Visit,
-  upstream: Headers,
+  headers: Headers,
   given: Record<string, unknown>,
 ): Headers {
-  const headers = new Headers(upstream);
   for (const name of connectionOptions(given.connection as string | undefined) ?? []) {
     if (name in given) headers.delete(name);
   }
@@ -78,8 +78,9 @@ export function browserHeaders(
     if (NOT_RETURNED.has(name)) headers.delete(name);
     else if (ADDRESS_HEADERS.has(name)) headers.set(name, toProxy(site, visit, String(given[name])));
     else if (name === "set-cookie") {
+      const cookies = headers.getSetCookie();
       headers.delete(name);
-      for (const cookie of upstream.getSetCookie()) headers.append(name, rehomeCookie(site, visit, cookie));
+      for (const cookie of cookies) headers.append(name, rehomeCookie(site, visit, cookie));
     }
   }
   return headers;

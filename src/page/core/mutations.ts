@@ -25,10 +25,9 @@ export function watchMutations(link: TabLink): object {
   const observe = (): void => void (paused || observer.observe(document, EVERYTHING));
   const observer = new MutationObserver((records) => {
     if (now() > budget.until) budget = { until: now() + 1000, left: MAX_A_SECOND };
-    for (const record of records.slice(0, budget.left)) {
+    for (const record of records) {
       const element = record.target instanceof Element ? record.target : record.target.parentElement;
       const data = element && describe(record, element);
-      budget.left--;
       if (!data) continue;
       history.add(data);
       changed.set(
@@ -36,6 +35,7 @@ export function watchMutations(link: TabLink): object {
         new WeakRef([...record.addedNodes].find((node) => node instanceof Element) ?? element),
       );
       link.record("mutation", data, location.href);
+      if (--budget.left === 0) break;
     }
     if (budget.left > 0) return;
     observer.disconnect();

@@ -16,6 +16,7 @@ const STALE_HEADERS = [
   "content-digest",
   "accept-ranges",
 ];
+const USUAL_HEAD_BYTES = 8192;
 const DECOMPRESSION: Record<string, Bun.CompressionFormat> = {
   gzip: "gzip",
   "x-gzip": "gzip",
@@ -24,7 +25,8 @@ const DECOMPRESSION: Record<string, Bun.CompressionFormat> = {
   zstd: "zstd",
 };
 
-type Body = ReadableStream<Uint8Array>;
+type Stream = ReadableStream<Uint8Array>;
+type Body = Uint8Array | Stream;
 type Init = { status: number; headers: Headers };
 
 /** The core's tag. It holds no secret, so a cached page never has a dead one. */
@@ -67,24 +69,36 @@ export async function injectInto(site: Site, visit: Visit, body: Body, init: Ini
     },
     /charset="?([\w-]+)/i.exec(type)?.[1],
   );
-  const length = compressed.length > 0 ? NaN : Number(headers.get("content-length") ?? NaN);
   for (const name of STALE_HEADERS) headers.delete(name);
   // Once the proxy is gone, a page from the cache would ask the app for a script that it does not have.
   if (!/no-store|no-cache/i.test(headers.get("cache-control") ?? ""))
     headers.set("cache-control", "no-cache");
 
-  const reader = compressed.reduceRight(decompress, body).getReader();
+  if (body instanceof Uint8Array && compressed.length === 0) {
+    // What comes after the head then passes without being copied.
+    const halves = [body.subarray(0, USUAL_HEAD_BYTES), body.subarray(USUAL_HEAD_BYTES)];
+    return new Response(asStream([...halves.map((half) => injector.push(half)), injector.end()]), init);
+  }
+  const stream = body instanceof Uint8Array ? new Blob([body]).stream() : body;
+  const reader = compressed.reduceRight(decompress, stream).getReader();
+  // A page that breaks off before its first byte can still be answered with an explanation.
   const { value = new Uint8Array() } = await reader.read();
   const first = injector.push(value);
-  if (value.length === length) {
-    await reader.read();
-    const last = injector.end();
-    return new Response(last.length > 0 ? Buffer.concat([first, last]) : first, init);
-  }
   return new Response(
     relay(reader, { first, chunk: (chunk) => injector.push(chunk), end: () => injector.end() }),
     init,
   );
+}
+
+/** Past 16 KB, Bun sends each word of a plain body's headers in a packet of its own. It does not for a stream's. */
+function asStream(chunks: Uint8Array[]): Stream {
+  return new ReadableStream({
+    type: "direct",
+    pull(sink): void {
+      for (const chunk of chunks) sink.write(chunk);
+      void sink.end();
+    },
+  });
 }
 
 function obstacleIn(headers: Headers, encodings: string[]): string | undefined {
@@ -96,7 +110,7 @@ function obstacleIn(headers: Headers, encodings: string[]): string | undefined {
     : undefined;
 }
 
-function decompress(body: Body, encoding: string): Body {
+function decompress(body: Stream, encoding: string): Stream {
   return body.pipeThrough(new DecompressionStream(DECOMPRESSION[encoding] ?? "gzip") as never);
 }
 

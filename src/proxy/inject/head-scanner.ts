@@ -11,7 +11,13 @@ const MAX_TAG_LENGTH = 256 * 1024;
 /** Tags that may stand before ours without running a script, changing what a URL means or beginning the body. */
 const HARMLESS = ["html", "head", "meta", "title", "link", "style"];
 const ALSO_IN_HEAD = ["script", "base", "noscript", "noframes", "template"];
-const RAW_TEXT = ["script", "style", "title", "noscript", "noframes"];
+/** Elements whose content is no markup, and what ends each. */
+const RAW_TEXT = new Map(
+  ["script", "style", "title", "noscript", "noframes"].map((name) => [
+    name,
+    { pattern: new RegExp(`(?=</${name}[\\t\\n\\f\\r />])`, "gi"), longest: name.length + 3 },
+  ]),
+);
 
 const SPACE = /[\t\n\f\r ]*/y;
 const TAG_NAME = /<(\/?)([a-z][^\t\n\f\r />]*)/iy;
@@ -74,9 +80,12 @@ export class HeadScanner {
   #step(): boolean {
     const rest = this.#rest;
     if (this.#skippingTo) return this.#skip(this.#skippingTo);
-    const space = match(SPACE, rest, 0)?.[0].length;
-    if (space) return this.#pass(space);
-    if (rest[0] !== "<") return this.#leaveHead();
+    if (rest[0] !== "<") {
+      const space = match(SPACE, rest, 0)?.[0].length;
+      return space ? this.#pass(space) : this.#leaveHead();
+    }
+    const opening = match(TAG_NAME, rest, 0);
+    if (opening) return this.#readTag(opening);
     if ("<!--->".startsWith(rest) || rest === "</") return false;
     if (rest.startsWith("<!--")) {
       const empty = /^<!---?>/.exec(rest)?.[0].length;
@@ -87,9 +96,12 @@ export class HeadScanner {
       this.#skippingTo = { pattern: />/g, longest: 1 };
       return this.#pass(2);
     }
-    if (!match(TAG_NAME, rest, 0)) return this.#leaveHead();
-    const tag = readTag(rest);
-    if ((tag?.text ?? rest).length <= MAX_TAG_LENGTH) return tag ? this.#handle(tag) : false;
+    return this.#leaveHead();
+  }
+
+  #readTag(opening: RegExpExecArray): boolean {
+    const tag = readTag(this.#rest, opening);
+    if ((tag?.text ?? this.#rest).length <= MAX_TAG_LENGTH) return tag ? this.#handle(tag) : false;
     if (!this.#injected) this.injection.giveUp();
     this.#injected = true;
     return this.#leaveHead();
@@ -110,12 +122,7 @@ export class HeadScanner {
     this.#rest = this.#rest.slice(text.length);
     const declaresCharset = name === "meta" && (attributes.has("charset") || equivalent === "content-type");
     if (declaresCharset || (name === "head" && this.charsetKnown)) this.#inject();
-    if (RAW_TEXT.includes(name)) {
-      this.#skippingTo = {
-        pattern: new RegExp(`(?=</${name}[\\t\\n\\f\\r />])`, "gi"),
-        longest: name.length + 3,
-      };
-    }
+    this.#skippingTo = RAW_TEXT.get(name);
     return true;
   }
 
@@ -164,8 +171,7 @@ function match(pattern: RegExp, text: string, from: number): RegExpExecArray | n
 }
 
 /** The tag at the start of `text`, if all of it is there. */
-function readTag(text: string): Tag | undefined {
-  const [opening = "", slash, name = ""] = match(TAG_NAME, text, 0) ?? [];
+function readTag(text: string, { 0: opening, 1: slash, 2: name = "" }: RegExpExecArray): Tag | undefined {
   const attributes = new Map<string, Attribute>();
   for (let at = opening.length; ; ) {
     const close = match(TAG_END, text, at);
@@ -177,8 +183,9 @@ function readTag(text: string): Tag | undefined {
         attributes,
       };
     }
-    const [all, key = "", quoted = ""] = match(ATTRIBUTE, text, at) ?? [];
-    if (!all) return undefined;
+    const attribute = match(ATTRIBUTE, text, at);
+    if (!attribute) return undefined;
+    const { 0: all, 1: key = "", 2: quoted = "" } = attribute;
     at += all.length;
     const value = /^["']/.test(quoted) ? quoted.slice(1, -1) : quoted;
     if (!attributes.has(key.toLowerCase()))

@@ -17,9 +17,10 @@ export async function run(): Promise<Report> {
     startServer((port) => ["node", script, name, String(port), app.url], sandbox);
   await using httpProxy = await startPeer("http-proxy");
   await using browserSync = await startPeer("browser-sync");
+  await using keptAlive = await startPeer("http-proxy-keep-alive");
   const agent = await sandbox.mcp();
   const own = await proxyFor(agent, app.url);
-  const urls = [`http://127.0.0.1:${own.port}`, nginx.url, httpProxy.url, browserSync.url];
+  const urls = [`http://127.0.0.1:${own.port}`, nginx.url, httpProxy.url, browserSync.url, keptAlive.url];
 
   const read = async (url: string) => (await fetch(`${url}/orders.html`, { headers: NAVIGATION })).text();
   verify(
@@ -43,13 +44,14 @@ export async function run(): Promise<Report> {
   return {
     title: "Proxy throughput",
     table: [
-      ["requests/s", "agnt", "nginx", "http-proxy", "browser-sync"],
+      ["requests/s", "agnt", "nginx", "http-proxy", "browser-sync", "http-proxy with a keep-alive agent"],
       ["1 KB JSON", ...json.map(Math.round)],
       ["50 KB HTML", ...html.map(Math.round)],
     ],
     targets: [
       atLeast("JSON, against nginx", json[0] / json[1], 0.5),
       atLeast("JSON, against http-proxy", json[0] / json[2], 3),
+      atLeast("JSON, against http-proxy with a keep-alive agent", json[0] / json[4], 3),
       atLeast("HTML, against nginx", html[0] / html[1], 0.4),
       atLeast("HTML, against browser-sync", html[0] / html[3], 4),
     ],

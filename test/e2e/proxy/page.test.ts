@@ -124,7 +124,7 @@ describe("the app notices nothing", () => {
     ]) {
       await page.click(selector);
       await page.waitForSelector(`p::-p-text("${path}")`);
-      expect(page.url()).toBe(site.url + path);
+      expect(await page.evaluate("location.href")).toBe(site.url + path);
     }
     expect(await site.log({ url_pattern: "/api" })).toMatchObject([{ status_code: 200 }]);
   });
