@@ -14,7 +14,7 @@ const shutdownSchema = z.object({ deadline_ms: z.number().optional() });
 
 /** The daemon's HTTP interface. An error is answered as `{error}`, with 400 for a `Failure`. */
 export function createApp(
-  { services, callTool }: RunningServices,
+  { services, callTool, notice }: RunningServices,
   shutdown: (mode: ShutdownMode) => void,
 ): Hono {
   return new Hono()
@@ -31,7 +31,7 @@ export function createApp(
       setImmediate(() => shutdown(shutdownModeFor(deadline_ms)));
       return c.json({ pid: process.pid });
     })
-    .route("/project", projectRoutes(services))
+    .route("/project", projectRoutes(services, notice))
     .route("/sessions", sessionRoutes(services))
     .notFound((c) => c.json({ error: `This daemon has no ${c.req.path}. Run agnt daemon restart.` }, 404))
     .onError((error, c) => {

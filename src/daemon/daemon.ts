@@ -1,5 +1,6 @@
 import { lstatSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { capLog } from "../platform/log.ts";
 import { isPipe, makeFolder, makePrivateFolder, type Paths } from "../platform/paths.ts";
 import { MAX_CALL_BYTES } from "../protocol/call.ts";
 import { Failure, messageOf } from "../protocol/failure.ts";
@@ -13,6 +14,7 @@ export async function runDaemon(paths: Paths): Promise<boolean> {
   makePrivateFolder(paths.run);
   makeFolder(dirname(paths.lock));
   if (!tryLock(paths.lock)) return false;
+  capLog(paths.daemonLog);
   // A named pipe is no file, and goes with its process.
   const piped = isPipe(paths.socket);
   if (!piped) removeStaleSocket(paths.socket);

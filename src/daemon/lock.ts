@@ -14,7 +14,8 @@ export function tryLock(path: string): boolean {
     file = new Database(path);
     // Two that try at the same instant can both be turned away, unless they wait for a moment.
     file.run("PRAGMA busy_timeout = 100");
-    file.run("PRAGMA journal_mode = OFF");
+    // With a journal on disk, a full disk would refuse the lock.
+    file.run("PRAGMA journal_mode = MEMORY");
     file.run("BEGIN EXCLUSIVE");
     held.push(file);
     return true;

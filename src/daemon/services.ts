@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { BrowserPool } from "../browser/pool.ts";
 import { ErrorFeed } from "../errors/feed.ts";
 import { Inbox } from "../inbox/inbox.ts";
@@ -7,8 +7,9 @@ import { cluesSchema } from "../inbox/submission.ts";
 import { Captures } from "../platform/captures.ts";
 import { logWarning } from "../platform/log.ts";
 import { makeFolder, type Paths } from "../platform/paths.ts";
+import { pruneFolder } from "../platform/prune.ts";
 import { isAlive } from "../platform/self.ts";
-import type { ShutdownMode } from "../platform/shutdown.ts";
+import { CLOSING, type ShutdownMode } from "../platform/shutdown.ts";
 import { ProcessManager } from "../process/manager.ts";
 import { Launcher } from "../project/launcher.ts";
 import type { CallTool, ToolResult } from "../protocol/call.ts";
@@ -23,6 +24,8 @@ import { openDatabase } from "./database.ts";
 export interface RunningServices {
   services: Services;
   callTool: CallTool;
+  /** What the user has yet to be told about the start. The first tool call takes it along. */
+  notice(): string | undefined;
   /** May be called again with `aggressive` while a graceful shutdown is still waiting. */
   shutdown(mode: ShutdownMode): Promise<void>;
 }
@@ -35,7 +38,10 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
 
   const captures = new Captures(paths.captures);
   const timeline = new Timeline();
-  const processes = new ProcessManager({ paths, database, timeline });
+  // Legacy mode runs beside the daemon and must not take its logs. No record outlives it that would remove its own.
+  const logs = legacy ? join(paths.logs, "legacy") : paths.logs;
+  if (legacy) void pruneFolder(logs);
+  const processes = new ProcessManager({ logs, database, timeline });
   const proxies = new ProxyManager({ database, timeline });
   const tunnels = new TunnelManager({ paths, processes, proxies });
   const launcher = new Launcher({ paths, processes, proxies });
@@ -60,6 +66,7 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
 
   return {
     services,
+    notice: () => notice,
     async callTool(tool, call, signal = new AbortController().signal): Promise<ToolResult> {
       if (closing) return { outcome: "failed", text: CLOSING };
       const result = await dispatch(services, tool, call, signal);
@@ -70,7 +77,7 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
     async shutdown(mode): Promise<void> {
       closing = true;
       const stops = [
-        tunnels.shutdown(mode),
+        tunnels.stopAll(mode),
         processes.shutdown(mode),
         pool?.stopAll(mode),
         proxies.shutdown(),
@@ -81,8 +88,6 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
     },
   };
 }
-
-const CLOSING = "agnt is shutting down, so nothing new starts. Call again in a moment.";
 
 function createHost(legacy: boolean): Host {
   const pids = new Set<number>();

@@ -12,6 +12,8 @@ const MAX_IMAGE_SIDE = 1990;
 const MAX_IMAGE_PIXELS = 64_000_000;
 /** More than this goes to a file, and only its start into the message. */
 const MAX_INLINE_TEXT = 2500;
+/** The proxy's log is in memory, so of a larger sketch it has only the file's path. */
+const MAX_LOGGED_SKETCH = 256 * 1024;
 
 export interface Composed {
   text: string;
@@ -61,7 +63,9 @@ export class Composer {
 
   async #sketch({ description, sketch, image, over_page }: DataOf<"sketch">): Promise<Composed> {
     const file_path = image && (await this.#saveImage("sketch", image));
-    const json_path = await this.captures.save("sketch", "json", JSON.stringify(sketch));
+    const json = JSON.stringify(sketch);
+    const json_path = await this.captures.save("sketch", "json", json);
+    const logged = json.length <= MAX_LOGGED_SKETCH ? { sketch } : { json_path };
     const label = over_page ? "Sketch, drawn over the page" : "Sketch";
     const attachments: Attachment[] = [
       { type: "sketch", label, text: outlineOf(sketch.elements), file_path, json_path },
@@ -69,7 +73,7 @@ export class Composer {
     return {
       text: description,
       attachments,
-      entry: { description, sketch, file_path, element_count: sketch.elements.length },
+      entry: { description, ...logged, file_path, element_count: sketch.elements.length },
     };
   }
 
@@ -99,7 +103,13 @@ export class Composer {
     const { bytes, width, height } = decodePng(base64);
     if (Math.max(width, height) <= MAX_IMAGE_SIDE) return this.captures.save(label, "png", bytes);
     const smaller = new Bun.Image(bytes).resize(MAX_IMAGE_SIDE, MAX_IMAGE_SIDE, { fit: "inside" });
-    return this.captures.save(label, "png", await smaller.png().bytes());
+    const png = await smaller
+      .png()
+      .bytes()
+      .catch(() => {
+        throw new UsageFailure("The image is not a whole PNG. Capture it again.");
+      });
+    return this.captures.save(label, "png", png);
   }
 }
 

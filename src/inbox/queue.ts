@@ -1,4 +1,5 @@
-import { Failure, messageOf } from "../protocol/failure.ts";
+import { logWarning } from "../platform/log.ts";
+import { Failure } from "../protocol/failure.ts";
 import type { Message } from "../protocol/inbox.ts";
 import type { Attach, SessionReport, Settlement } from "../protocol/session.ts";
 import { formatTime } from "../protocol/time.ts";
@@ -41,14 +42,7 @@ export class MessageQueue {
         `${MAX_UNDELIVERED} messages are already waiting. Start an agent, or run agnt inbox read.`,
       );
     }
-    let stored: StoredMessage;
-    try {
-      stored = this.store.add(project, draft);
-    } catch (error) {
-      throw new Failure(
-        `The message could not be stored (${messageOf(error)}). Free some disk space and resend.`,
-      );
-    }
+    const stored = this.store.add(project, draft);
     this.#changed(project);
     return this.#describe(stored);
   }
@@ -70,9 +64,13 @@ export class MessageQueue {
     return this.store.undelivered(project).map((stored) => this.#describe(stored));
   }
 
-  /** How many an agent would get from the inbox tool. */
+  /** How many an agent would get from the inbox tool. Every call asks, so a damaged database must not throw. */
   undeliveredCount(project: string): number {
-    return this.#readable(project).length;
+    try {
+      return this.#readable(project).length;
+    } catch {
+      return 0;
+    }
   }
 
   /** Hands messages to an agent that asked for them. A caller that has gone gets none. */
@@ -81,18 +79,18 @@ export class MessageQueue {
     while (!signal.aborted && this.#readable(project).length === 0 && Date.now() < deadline) {
       await this.#nextChange(Math.min(deadline - Date.now(), RECONNECT_MS), signal);
     }
-    const taken: Message[] = [];
+    const taken: StoredMessage[] = [];
     let room = bytes;
     for (const stored of signal.aborted ? [] : this.#readable(project)) {
       const delivered = { ...stored, claimant: null, outcome: "delivered" as const };
-      const message = this.#describe(delivered);
-      room -= Buffer.byteLength(formatMessage(message)) + SEPARATOR_BYTES;
+      room -= Buffer.byteLength(formatMessage(this.#describe(delivered))) + SEPARATOR_BYTES;
       if (room < 0 && taken.length > 0) break;
-      this.store.update(delivered);
-      taken.push(message);
+      taken.push(delivered);
     }
-    if (taken.length > 0) this.#changed(project);
-    return taken;
+    if (taken.length === 0) return [];
+    this.store.update(...taken);
+    this.#changed(project);
+    return taken.map((stored) => this.#describe(stored));
   }
 
   attach(attach: Attach): Session {
@@ -104,10 +102,16 @@ export class MessageQueue {
   /** False when the wrapper has already connected again. */
   detach(session: Session): boolean {
     if (!this.sessions.remove(session)) return false;
-    for (const stored of this.store.undelivered(session.project)) {
-      if (stored.claimant === session.key) this.store.update({ ...stored, claimant: null });
+    try {
+      const claimed = this.store
+        .undelivered(session.project)
+        .filter(({ claimant }) => claimant === session.key);
+      this.store.update(...claimed.map((stored) => ({ ...stored, claimant: null })));
+      this.#changed(session.project);
+    } catch (error) {
+      // The claim of a session that has gone lapses by itself.
+      logWarning(`The messages of session ${session.code} could not be handed back`, error);
     }
-    this.#changed(session.project);
     return true;
   }
 

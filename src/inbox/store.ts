@@ -1,4 +1,5 @@
 import type { Database } from "bun:sqlite";
+import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 import type { Attachment, MessageType } from "../protocol/inbox.ts";
 
 export const INBOX_TABLES_V1 = `
@@ -66,19 +67,21 @@ export class MessageStore {
       Date.now(),
       addressee,
     ];
-    const [added] = this.#rows(
-      `INSERT INTO messages (project, key, type, text, page, proxy, attachments, time, addressee, outcome)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
-      ...values.map((value) => value ?? null),
-      type === "reply" ? "delivered" : null,
-    );
-    this.#rows(
-      `DELETE FROM messages WHERE number IN (SELECT number FROM messages
-       WHERE project = ? AND outcome IS NOT NULL ORDER BY number DESC LIMIT -1 OFFSET ?)`,
-      project,
-      MAX_SETTLED,
-    );
-    return added as StoredMessage;
+    return this.#transaction(() => {
+      const [added] = this.#rows(
+        `INSERT INTO messages (project, key, type, text, page, proxy, attachments, time, addressee, outcome)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+        ...values.map((value) => value ?? null),
+        type === "reply" ? "delivered" : null,
+      );
+      this.#rows(
+        `DELETE FROM messages WHERE number IN (SELECT number FROM messages
+         WHERE project = ? AND outcome IS NOT NULL ORDER BY number DESC LIMIT -1 OFFSET ?)`,
+        project,
+        MAX_SETTLED,
+      );
+      return added as StoredMessage;
+    });
   }
 
   withKey(project: string, key: string): StoredMessage | undefined {
@@ -100,12 +103,41 @@ export class MessageStore {
     ).reverse();
   }
 
-  update({ number, claimant, outcome }: StoredMessage): void {
-    this.#rows("UPDATE messages SET claimant = ?, outcome = ? WHERE number = ?", claimant, outcome, number);
+  /** All of them or none. */
+  update(...messages: StoredMessage[]): void {
+    this.#transaction(() => {
+      for (const { number, claimant, outcome } of messages) {
+        this.#rows(
+          "UPDATE messages SET claimant = ?, outcome = ? WHERE number = ?",
+          claimant,
+          outcome,
+          number,
+        );
+      }
+    });
+  }
+
+  #transaction<Result>(work: () => Result): Result {
+    return explained(this.database.transaction(work));
   }
 
   #rows(sql: string, ...values: (string | number | null)[]): StoredMessage[] {
-    const rows = this.database.query(sql).all(...values) as Row[];
-    return rows.map((row) => ({ ...row, attachments: JSON.parse(row.attachments) }));
+    return explained(() => {
+      const rows = this.database.query(sql).all(...values) as Row[];
+      return rows.map((row) => ({ ...row, attachments: JSON.parse(row.attachments) }));
+    });
+  }
+}
+
+function explained<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    throw new Failure(
+      /^SQLITE_(?:FULL|IOERR|CANTOPEN)/.test(codeOf(error) ?? "")
+        ? `The inbox cannot be written (${messageOf(error)}), so nothing in it has changed. Free some disk space and retry.`
+        : `The inbox cannot be read (${messageOf(error)}). Run agnt daemon restart, which sets a damaged database aside.`,
+    );
   }
 }

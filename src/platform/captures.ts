@@ -1,11 +1,9 @@
-import { readdir, rm, stat, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Failure, messageOf } from "../protocol/failure.ts";
-import { logWarning } from "./log.ts";
 import { makeFolder } from "./paths.ts";
+import { pruneFolder } from "./prune.ts";
 
-const MAX_FOLDER_BYTES = 256 * 1024 * 1024;
-const MAX_FILES = 2000;
 const PRUNE_EVERY = { files: 100, bytes: 16 * 1024 * 1024 };
 
 /** The folder of screenshots and large replies. Past its limits the oldest files are removed. */
@@ -30,19 +28,8 @@ export class Captures {
     this.#written.bytes += content.length;
     if (this.#written.files >= PRUNE_EVERY.files || this.#written.bytes >= PRUNE_EVERY.bytes) {
       this.#written = { files: 0, bytes: 0 };
-      this.#prune().catch((error) => logWarning("Could not remove old captures", error));
+      void pruneFolder(this.folder);
     }
     return path;
-  }
-
-  async #prune(): Promise<void> {
-    const paths = (await readdir(this.folder)).map((name) => join(this.folder, name));
-    const files = await Promise.all(paths.map(async (path) => ({ path, stats: await stat(path) })));
-    files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
-    let bytes = 0;
-    for (const [index, { path, stats }] of files.entries()) {
-      bytes += stats.size;
-      if (index >= MAX_FILES || (index > 0 && bytes > MAX_FOLDER_BYTES)) await rm(path, { force: true });
-    }
   }
 }

@@ -1,10 +1,10 @@
 import type { Database } from "bun:sqlite";
 import { join } from "node:path";
 import { logDebug } from "../platform/log.ts";
-import { fileNameFor, type Paths } from "../platform/paths.ts";
+import { fileNameFor } from "../platform/paths.ts";
 import { ProcessTree } from "../platform/process-tree.ts";
 import { Reaper } from "../platform/reaper.ts";
-import { GRACE_MS, type ShutdownMode } from "../platform/shutdown.ts";
+import { CLOSING, GRACE_MS, type ShutdownMode } from "../platform/shutdown.ts";
 import { Failure, messageOf, unknownId } from "../protocol/failure.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import { locate } from "./command.ts";
@@ -35,7 +35,7 @@ export class ProcessManager {
   #unnamed = 0;
   #closing = false;
 
-  constructor(private readonly parts: { paths: Paths; database: Database; timeline: Timeline }) {
+  constructor(private readonly parts: { logs: string; database: Database; timeline: Timeline }) {
     this.#store = new ProcessStore(parts.database);
     for (const record of this.#store.all()) this.#restore(record);
   }
@@ -126,8 +126,7 @@ export class ProcessManager {
   }
 
   #checkRoomFor({ project, id }: ProcessSpec): void {
-    if (this.#closing)
-      throw new Failure("agnt is shutting down, so nothing new starts. Call again in a moment.");
+    if (this.#closing) throw new Failure(CLOSING);
     const taken = this.get(project, id);
     if (taken?.active) {
       const at = taken.urls[0] ? ` at ${taken.urls[0]}` : "";
@@ -151,9 +150,8 @@ export class ProcessManager {
 
   #add(record: ProcessRecord): ManagedProcess {
     const { project, id } = record.spec;
-    const { paths, database, timeline } = this.parts;
-    // Legacy mode runs beside the daemon, and must not take its logs.
-    const folder = join(paths.logs, database.filename === ":memory:" ? "legacy" : "", fileNameFor(project));
+    const { logs, timeline } = this.parts;
+    const folder = join(logs, fileNameFor(project));
     const process = new ManagedProcess(record, {
       reaper: this.#reaper,
       events: timeline.open({ project, kind: "process", id }),

@@ -93,8 +93,4 @@ export class TunnelManager {
   async stopAll(mode: ShutdownMode): Promise<void> {
     await Promise.all(this.#tunnels.map(({ process }) => process.stop(mode === "graceful" ? GRACE_MS : 0)));
   }
-
-  shutdown(mode: ShutdownMode): Promise<void> {
-    return this.stopAll(mode);
-  }
 }

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Failure, messageOf } from "../protocol/failure.ts";
 
 export type ProviderName = "cloudflare" | "ngrok";
 
@@ -28,7 +29,11 @@ const cloudflare: Provider = {
   args(origin, folder): string[] {
     // Ingress rules in the user's own config would win over --url, and answer 404 to everything.
     const config = join(folder, "cloudflared.yml");
-    writeFileSync(config, "no-autoupdate: true\n");
+    try {
+      writeFileSync(config, "no-autoupdate: true\n");
+    } catch (error) {
+      throw new Failure(`Cannot write ${config} (${messageOf(error)}). Free some disk space and retry.`);
+    }
     const selfSigned = origin.protocol === "https:" ? ["--no-tls-verify"] : [];
     return ["tunnel", "--config", config, "--no-autoupdate", ...selfSigned, "--url", origin.origin];
   },

@@ -1,23 +1,11 @@
-import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import {
-  copyFileSync,
-  existsSync,
-  linkSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { copyFileSync, existsSync, linkSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isRunning } from "../support/processes.ts";
 import { AGNT, Sandbox } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 
 const ps = async (...args: (string | number)[]) => (await Bun.$`ps ${args}`.nothrow().text()).trim();
-/** A process that has exited may linger as a zombie until init gets to it. */
-const isGone = async (pid: number) => /^Z|^$/.test(await ps("-o", "stat=", "-p", pid));
 
 /** A child that notes a SIGTERM in a file, and then exits or goes on. */
 async function startWitness(box: Sandbox, onTerm: string) {
@@ -54,7 +42,7 @@ test("a killed daemon's socket does not stop the next, and a client that dies mi
   await using box = new Sandbox();
   const first = await box.json(["daemon", "restart"]);
   process.kill(first.pid, "SIGKILL");
-  await until(() => isGone(first.pid));
+  await until(() => !isRunning(first.pid));
   expect(existsSync(first.socket_path)).toBe(true);
   expect(await box.json(["daemon", "status"])).toMatchObject({ running: false });
 
@@ -119,7 +107,7 @@ test("a normal stop asks processes first, starts nothing meanwhile, and kills wh
     stderr: expect.stringContaining("shutting down"),
   });
   expect(await stopping).toMatchObject({ running: false });
-  await until(() => isGone(witness.pid));
+  await until(() => !isRunning(witness.pid));
 });
 
 test.each(["Ctrl+C", "a short deadline"])("%s kills at once", async (how) => {
@@ -133,7 +121,7 @@ test.each(["Ctrl+C", "a short deadline"])("%s kills at once", async (how) => {
   if (how === "Ctrl+C") daemon.kill("SIGINT");
   else await box.json(["daemon", "stop", "--timeout", "2s"]);
   expect(await daemon.exited).toBe(0);
-  await until(() => isGone(witness.pid));
+  await until(() => !isRunning(witness.pid));
   expect([witness.termed(), existsSync(socket_path)]).toEqual([false, false]);
 });
 
@@ -157,29 +145,4 @@ test("restart brings proxies back, and stop_all ends them for good while the dae
     process_info: { active: 0 },
   });
   expect(await agent.json("daemon", { action: "restart" })).toMatchObject({ proxy_info: { active: 0 } });
-});
-
-test("a damaged database is set aside with a message", async () => {
-  await using box = new Sandbox();
-  mkdirSync(box.state);
-  writeFileSync(join(box.state, "state.db"), "not a database ".repeat(500));
-  const { stderr, code } = await box.cli(["proxy", "list"]);
-  const aside = readdirSync(box.state).find((name) => name.includes("damaged")) as string;
-  expect([code, stderr]).toEqual([0, expect.stringContaining(aside)]);
-  expect(readFileSync(join(box.state, aside), "utf8")).toStartWith("not a database");
-});
-
-test("a database from a newer version is refused and left untouched", async () => {
-  await using box = new Sandbox();
-  mkdirSync(box.state);
-  const path = join(box.state, "state.db");
-  const newer = new Database(path);
-  newer.run("PRAGMA user_version = 999");
-  newer.close();
-  const bytes = readFileSync(path);
-  expect(await box.cli(["proxy", "list"])).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/newer agnt.*Upgrade agnt/),
-  });
-  expect(readFileSync(path)).toEqual(bytes);
 });

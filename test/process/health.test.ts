@@ -1,6 +1,5 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { statePaths } from "../../src/platform/paths.ts";
 import { checkHealth } from "../../src/process/health.ts";
 import { ProcessManager } from "../../src/process/manager.ts";
 import { summaryOf } from "../../src/process/status.ts";
@@ -16,7 +15,7 @@ test("a watcher that outlives its server is noticed", async () => {
   const database = new Database(":memory:");
   database.run(PROCESS_TABLES_V1);
   const processes = new ProcessManager({
-    paths: statePaths({ AGNT_HOME: project }),
+    logs: project,
     database,
     timeline: new Timeline(),
   });

@@ -7,13 +7,17 @@ const downSchema = z.object({ caller: callerSchema });
 const upSchema = downSchema.extend({ holder: z.string().optional(), autostartOnly: z.boolean().optional() });
 
 /** `agnt up` and `agnt down`, and the autostart of `agnt run`. */
-export function projectRoutes({ launcher, inbox, tunnels }: Services): Hono {
+export function projectRoutes(
+  { launcher, inbox, tunnels }: Services,
+  notice: () => string | undefined,
+): Hono {
   return new Hono()
     .post("/up", async (c) => {
       const { caller, holder, autostartOnly } = await bodyOf(c, upSchema);
       const { project } = caller;
       const env = holder ? caller.env : (inbox.wrapperEnv(project) ?? caller.env);
-      return c.json(await launcher.up({ project, env, holder, autostartOnly }));
+      const report = await launcher.up({ project, env, holder, autostartOnly });
+      return c.json({ ...report, notices: [notice() ?? [], report.notices].flat() });
     })
     .post("/down", async (c) => {
       const { project } = (await bodyOf(c, downSchema)).caller;

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import {
   createServer as createHttpServer,
   request as httpRequest,
@@ -13,7 +14,9 @@ type Fetch = (request: Request) => Response | Promise<Response>;
 
 export function servePipe(pipe: string, fetch: Fetch, maxBodyBytes: number): Promise<Server> {
   const http = createHttpServer({ requestTimeout: 0 }, (incoming, outgoing) => {
-    if (Number(incoming.headers["content-length"]) > maxBodyBytes) outgoing.writeHead(413).end();
+    // Our clients always state the length, which the parser then holds them to.
+    if (incoming.headers["transfer-encoding"]) outgoing.writeHead(411).end();
+    else if (Number(incoming.headers["content-length"]) > maxBodyBytes) outgoing.writeHead(413).end();
     else answer(incoming, outgoing, fetch).catch(() => outgoing.destroy());
   });
   return new Promise((resolve, reject) => {
@@ -29,7 +32,9 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, fetch
   const body = method === "GET" ? undefined : Buffer.concat(await incoming.toArray());
   const response = await fetch(new Request(`http://daemon${url}`, { method, body, signal: left.signal }));
   outgoing.writeHead(response.status, Object.fromEntries(response.headers)).flushHeaders();
-  const write = (chunk: Uint8Array): void => void outgoing.write(chunk);
+  const write = async (chunk: Uint8Array): Promise<void> => {
+    if (!outgoing.write(chunk)) await once(outgoing, "drain", { signal: left.signal });
+  };
   await response.body?.pipeTo(new WritableStream({ write }), { signal: left.signal });
   outgoing.end();
 }

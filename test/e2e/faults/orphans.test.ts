@@ -2,13 +2,13 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import fc from "fast-check";
-import { isRunning, SERVER_JS } from "../support/processes.ts";
-import { Sandbox } from "../support/sandbox.ts";
-import { eventually, until } from "../support/until.ts";
+import { isRunning, SERVER_JS } from "../../support/processes.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { eventually, until } from "../../support/until.ts";
+import { daemonPid, killDaemon } from "./support.ts";
 
 const run = (box: Sandbox, id: string, command: string) =>
   box.json(["proc", "run", "--id", id, "--command", command]);
-const daemonPid = async (box: Sandbox): Promise<number> => (await box.json(["daemon", "status"])).pid;
 
 /** The processes whose command line has the sandbox's own name in it. */
 function marked(box: Sandbox): number[] {
@@ -30,7 +30,7 @@ test("after SIGKILL of the daemon nothing is orphaned, and the next one tells wh
   await run(box, "dev", `exec node family.js ${box.root}/mark`);
   await eventually(() => expect(marked(box)).toHaveLength(3));
   await box.json(["proc", "wait", "dev", "--grep", "ready"]);
-  process.kill(await daemonPid(box), "SIGKILL");
+  await killDaemon(box);
   await eventually(() => expect(marked(box)).toEqual([]));
 
   const status = await box.json(["proc", "status", "dev"]);
@@ -69,9 +69,7 @@ test("a saved pid that now belongs to someone else is never signalled", async ()
   await using box = new Sandbox();
   await using stranger = Bun.spawn(["sleep", "60"], { detached: true });
   await run(box, "dev", "echo http://localhost:1; sleep 60");
-  const pid = await daemonPid(box);
-  process.kill(pid, "SIGKILL");
-  await until(() => !isRunning(pid));
+  await killDaemon(box);
   const database = new Database(join(box.state, "state.db"));
   database.run("UPDATE processes SET record = json_set(record, '$.pid', ?)", [stranger.pid]);
   database.close();
