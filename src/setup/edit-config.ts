@@ -10,15 +10,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { tableOf } from "../project/json.ts";
 import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 import type { Client, Entry, Server } from "./clients.ts";
-import { SERVER_NAME, tableOf } from "./format.ts";
+import { MAX_FILE_BYTES, SERVER_NAME } from "./format.ts";
 import { formatOf } from "./formats.ts";
 import { isAgnt, wordsOf } from "./registration.ts";
 
 const BOM = "\ufeff";
-/** `~/.claude.json` also holds history, and grows to megabytes. */
-const MAX_BYTES = 64 * 1024 * 1024;
 
 /** What a new file would hold. */
 export function snippet(path: string, client: Client, server: Server): string {
@@ -80,7 +79,9 @@ function changesTo(old: Entry | undefined, client: Client, server: Server): Entr
 
 function readSaved(path: string, refuse: (why: string) => Failure): string {
   try {
-    if (statSync(path).size > MAX_BYTES) throw new Error("it is over 64 MB");
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new Error("it is no ordinary file");
+    if (stats.size > MAX_FILE_BYTES) throw new Error("it is over 64 MB");
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return "";

@@ -1,6 +1,8 @@
 import type { Entry } from "./clients.ts";
 
 export const SERVER_NAME = "agnt";
+/** `~/.claude.json` also holds history, and grows to megabytes. */
+export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 /** A config file's syntax. Edits keep the rest of the text as it is, comments too. */
 export interface Format {
@@ -8,8 +10,4 @@ export interface Format {
   parse(text: string): Entry;
   /** The text with agnt's entry under `key` given these fields, or removed. */
   edit(text: string, key: string, fields: Entry | undefined): string;
-}
-
-export function tableOf(value: unknown): Entry | undefined {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Entry) : undefined;
 }

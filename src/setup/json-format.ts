@@ -1,25 +1,10 @@
-import {
-  applyEdits,
-  createScanner,
-  findNodeAtLocation,
-  type Node,
-  type ParseError,
-  parse,
-  parseTree,
-} from "jsonc-parser";
-import type { Entry } from "./clients.ts";
-import { type Format, SERVER_NAME, tableOf } from "./format.ts";
+import { applyEdits, createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+import { parseJsonTable } from "../project/json.ts";
+import { type Format, SERVER_NAME } from "./format.ts";
 
 // The library's own `modify` moves and drops the comments next to what it changes, so it only reads here.
 export const json: Format = {
-  parse(text): Entry {
-    const errors: ParseError[] = [];
-    const table = tableOf(parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {});
-    if (table && errors.length === 0) return table;
-    throw new Error(
-      errors[0] ? `line ${text.slice(0, errors[0].offset).split("\n").length}` : "not an object",
-    );
-  },
+  parse: parseJsonTable,
   edit(text, key, fields): string {
     if (!fields) return withoutServer(text, key);
     const start = parseTree(text) ? text : `${text.replace(/(?<=.)$/, "\n")}{}\n`;

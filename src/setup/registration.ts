@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { upward } from "../project/folders.ts";
+import { tableOf } from "../project/json.ts";
+import { readTextFile } from "../project/text-file.ts";
 import { CLIENTS, type ClientName, claudeFolder, clientNamed, type Entry } from "./clients.ts";
-import { SERVER_NAME, tableOf } from "./format.ts";
+import { MAX_FILE_BYTES, SERVER_NAME } from "./format.ts";
 import { formatOf } from "./formats.ts";
 
 type Environment = Record<string, string | undefined>;
@@ -66,7 +67,7 @@ function enablesPlugin(file: string): boolean {
 /** A file that its client cannot read registers nothing. */
 function read(file: string): Entry {
   try {
-    return formatOf(file).parse(new TextDecoder().decode(readFileSync(file)));
+    return formatOf(file).parse(readTextFile(file, MAX_FILE_BYTES) ?? "");
   } catch {
     return {};
   }

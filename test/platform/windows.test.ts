@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import fc from "fast-check";
 import { parseNetstat } from "../../src/platform/listeners.ts";
 import { fetchPipe, servePipe } from "../../src/platform/windows/pipe-http.ts";
 import { scratchFolders } from "../project/files.ts";
@@ -23,11 +24,35 @@ test("HTTP over a pipe carries bodies, headers and streams, and notices a caller
   const echoed = await fetchPipe(pipe, "/", { method: "POST", body: "café" });
   expect([echoed.status, echoed.headers.get("x-a"), await echoed.text()]).toEqual([400, "b", "café"]);
   expect((await fetchPipe(pipe, "/", { method: "POST", body: "x".repeat(1001) })).status).toBe(413);
+  const endless = new ReadableStream({ start: (stream) => stream.enqueue(Buffer.from("a start")) });
+  expect((await fetch("http://daemon/", { unix: pipe, method: "POST", body: endless })).status).toBe(411);
 
   const reader = (await fetchPipe(pipe, "/stream", {})).body?.getReader();
   expect(Buffer.from((await reader?.read())?.value ?? []).toString()).toBe("first");
   await reader?.cancel();
   await until(() => left);
+});
+
+test("any body crosses a pipe unchanged, in whatever pieces it is answered", async () => {
+  const pipe = join(folderWith(), "p");
+  const echo = async (request: Request) => {
+    const [bytes, size] = [await request.bytes(), Number(new URL(request.url).pathname.slice(1))];
+    const count = Math.ceil(bytes.length / size);
+    const pieces = Array.from({ length: count }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
+    return new Response(ReadableStream.from(pieces));
+  };
+  await using _server = await servePipe(pipe, echo, 1e7);
+  const property = fc.asyncProperty(
+    fc.string({ unit: "binary" }),
+    fc.nat(20_000),
+    fc.integer({ min: 1000, max: 200_000 }),
+    async (unit, times, size) => {
+      const body = unit.repeat(times);
+      const echoed = await (await fetchPipe(pipe, `/${size}`, { method: "POST", body })).bytes();
+      return Buffer.from(body).equals(echoed);
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
 test("listeners are read from netstat in any language", () => {

@@ -88,6 +88,14 @@ test("the config disables patterns and adds its own", async () => {
   ]);
 });
 
+test("lines of blanks do not make a pattern backtrack", async () => {
+  // A pattern that is cubic in them takes minutes here.
+  const { story } = await scan([
+    `⨯ ./app/page.jsx\nBroken\n    |\n./a.js\nBroken\n${" ".repeat(995)}x\n`.repeat(900),
+  ]);
+  expect(story).toHaveLength(900);
+});
+
 test("no output makes the scanner throw", async () => {
   const lines = NAMES.flatMap((name) => captured(name).split("\n"));
   const long = fc

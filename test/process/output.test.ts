@@ -4,11 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { ByteRing } from "../../src/process/byte-ring.ts";
+import { LineReader } from "../../src/process/line-reader.ts";
 import { LogFile, MAX_LOG_BYTES } from "../../src/process/log-file.ts";
 import { masked } from "../../src/process/masked.ts";
 import { Output } from "../../src/process/output.ts";
-import { plainLines } from "../../src/process/plain-text.ts";
+import { plainLine, plainLines } from "../../src/process/plain-text.ts";
 import { fitLines, selectLines } from "../../src/process/select-lines.ts";
+import { UrlTracker } from "../../src/process/urls.ts";
 import { compilePattern } from "../../src/process/user-pattern.ts";
 import { eventually } from "../support/until.ts";
 import { scan, startWatch } from "./scan.ts";
@@ -107,6 +109,23 @@ test("a secret is masked wherever its chunks end", async () => {
   expect(kept.toString()).toBe("é token: [masked]\nrest");
 });
 
+test("a reader gives the lines of the whole, however it was cut, and no control character", async () => {
+  const unit = fc.oneof(
+    fc.constantFrom("\n", "\r", "\r\n", "\x1b[31m", "\x1b", "\x1b]8;;"),
+    fc.string({ unit: "binary" }),
+  );
+  const property = fc.asyncProperty(fc.array(fc.array(unit)), async (parts) => {
+    const chunks = [...parts.map((units) => units.join("")), "\n"];
+    const lines: string[] = [];
+    const reader = new LineReader({ line: (line) => lines.push(line), caughtUp() {} });
+    for (const chunk of chunks) reader.push(Buffer.from(chunk));
+    await reader.flush();
+    expect(lines).toEqual(plainLines(chunks.join("")));
+    expect(lines.join("")).not.toMatch(/[^\P{Cc}\t]/u);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
 describe("selecting lines", () => {
   const lines = ["a1", "b2", "A3", "a4", "a5"];
 
@@ -148,6 +167,42 @@ describe("URLs", () => {
     ["connect ECONNREFUSED http://localhost:9000", []],
   ])("in %p", async (line, urls) => {
     expect(await urlsIn(`${line}\n`)).toEqual(urls);
+  });
+
+  test("an address is found in any words and colours, and nothing that is found leads off this machine", () => {
+    const words = fc.stringMatching(/^[a-z ➜.:-]{0,30}$/);
+    const around = fc.constantFrom(
+      ["(", ")"],
+      ["<", ">,"],
+      ['"', '"'],
+      [" ", ". "],
+      ["\x1b[36m", "\x1b[0m "],
+    );
+    const host = fc.constantFrom("localhost", "shop.localhost", "127.0.0.1", "[::1]");
+    const found = (line: string) => {
+      const tracker = new UrlTracker();
+      tracker.line(plainLine(line));
+      return tracker.urls;
+    };
+    const announced = fc.property(
+      words,
+      around,
+      host,
+      fc.integer({ min: 1000, max: 65_535 }),
+      (said, [open, close], name, port) => {
+        const url = `http://${name}:${port}`;
+        expect(found(`${said} ${open}${url}${close}${said}`)).toEqual([url]);
+      },
+    );
+    fc.assert(announced, { seed: 1, numRuns: 300 });
+    const tail = fc.string({
+      unit: fc.constantFrom("@", "\\", "/", ".", ":", "80", "shop.example", "#", "%2f"),
+    });
+    const disguised = fc.property(host, tail, tail, (name, before, after) => {
+      for (const url of found(`http://${name}${before}:3000${after}`))
+        expect(new URL(url).hostname).toBe(name);
+    });
+    fc.assert(disguised, { seed: 1, numRuns: 1000 });
   });
 
   test("at most five, and late ones only while there is none", async () => {

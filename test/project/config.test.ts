@@ -145,6 +145,33 @@ test("any damage to a file gives a config or a message with a line", async () =>
   await expect(read("a {".repeat(50_000))).rejects.toBeInstanceOf(Failure);
 });
 
+test("any values read back as they were written, in either KDL and any spelling", async () => {
+  const word = fc.string({ unit: "grapheme" }).filter((given) => !given.includes("\0"));
+  const quoted = (given: string) =>
+    `"${given.replace(/[^\w]/gu, (one) => `\\u{${one.codePointAt(0)?.toString(16)}}`)}"`;
+  const property = fc.asyncProperty(
+    fc.record({
+      args: fc.array(word),
+      variable: word,
+      autoRestart: fc.boolean(),
+      listenPort: fc.integer({ min: 1, max: 65_535 }),
+    }),
+    fc.constantFrom("", "#"),
+    fc.constantFrom("auto-restart ", "auto_restart ", "autoRestart "),
+    async ({ args, variable, autoRestart, listenPort }, mark, key) => {
+      const script = `a { args ${args.map(quoted).join(" ")}; env { A ${quoted(variable)}; }; ${key}${mark}${autoRestart}; }`;
+      expect(
+        await read(`scripts { ${script}; }\nproxies { b port=1 listen-port=${listenPort}; }`),
+      ).toMatchObject({
+        scripts: [{ args, env: { A: variable }, autoRestart }],
+        proxies: [{ listenPort }],
+        warnings: [],
+      });
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
 test("the starter is valid, with or without a dev script", async () => {
   const withDev = await read(starterConfig(folderWith({ "package.json": '{"scripts":{"start":"x"}}' })).text);
   expect(withDev).toMatchObject({

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
+import { stringify as toToml } from "smol-toml";
 import { CLIENT_NAMES, CLIENTS, type ClientName } from "../../src/setup/clients.ts";
 import { editConfig } from "../../src/setup/edit-config.ts";
 import { isRegistered } from "../../src/setup/registration.ts";
@@ -93,7 +95,7 @@ describe("an entry that exists keeps the user's flags and settings", () => {
 });
 
 test.each<[ClientName, string | Uint8Array, string]>([
-  ["gemini", '{\n"a": 1\n"b": 2}', "cannot be parsed (line 3)"],
+  ["gemini", '{\n"a": 1\n"b": 2}', "cannot be parsed (line 3: comma expected)"],
   ["gemini", "[]", "cannot be parsed (not an object)"],
   ["gemini", '{"mcpServers": []}', "not a table of servers"],
   ["gemini", Buffer.from("\ufeff{}", "utf16le"), "is not UTF-8"],
@@ -143,4 +145,36 @@ test("a server is also recognised under another name, in Claude's local scope, a
     found("claude", { ".claude/settings.json": { enabledPlugins: { "agnt@agnt-marketplace": true } } }),
   ).toBe(true);
   expect(found("aider", {})).toBeUndefined();
+});
+
+describe("adding agnt and removing it again keeps every other setting and comment", () => {
+  const name = fc.constantFrom("db", "agnt2", "my agnt", "command", "a.b", "é");
+  const value = fc.oneof(fc.string(), fc.integer(), fc.boolean(), fc.array(fc.string(), { maxLength: 3 }));
+  const table = fc.dictionary(name, value, { noNullPrototype: true });
+  const settings = fc.tuple(table, fc.dictionary(name, table, { noNullPrototype: true }));
+  const commented = fc.array(fc.boolean(), { minLength: 40, maxLength: 40 });
+
+  test.each(["gemini", "codex"] as const)("in any file of %s", (client) => {
+    const { key } = CLIENTS[client];
+    const [parse, mark] = client === "codex" ? [Bun.TOML.parse, "#"] : [Bun.JSONC.parse, "//"];
+    const property = fc.property(
+      settings,
+      commented,
+      fc.constantFrom("", "\t", "    "),
+      ([top, servers], hasNote, indent) => {
+        const whole = { ...top, [key]: servers };
+        const lines = (client === "codex" ? toToml(whole) : JSON.stringify(whole, null, indent)).split("\n");
+        const text = lines
+          .map((line, at) => (hasNote[at] ? `${line} ${mark} note ${at}, }` : line))
+          .join("\n");
+        const config = configOf(client, text);
+        const notes = (given: string) => given.match(/note \d+/g);
+        config.add();
+        expect(parse(config.text())).toEqual({ ...top, [key]: { ...servers, agnt: SERVER } });
+        config.remove();
+        expect([parse(config.text()), notes(config.text())]).toEqual([whole, notes(text)]);
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 150 });
+  });
 });

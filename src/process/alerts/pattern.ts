@@ -27,7 +27,7 @@ export interface Pattern {
 export const isIndented = (line: string): boolean => /^\s+\S/.test(line);
 
 /** A numbered source line, or the marks under one. */
-export const isCodeFrame = (line: string): boolean => /^\s*>?\s*\d*\s*[|│]|^─*╯/.test(line);
+export const isCodeFrame = (line: string): boolean => /^\s*(?:>\s*)?(?:\d+\s*)?[|│]|^─*╯/.test(line);
 
 /** Each line that `place` matches, by its groups `file`, `line` and `column`. */
 export function framesIn(lines: readonly string[], place: RegExp): Frame[] {

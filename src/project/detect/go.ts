@@ -5,8 +5,8 @@ import { type Project, plainScripts } from "./project.ts";
 export function detectGo(folder: string): Project | undefined {
   const manifest = readTextFile(join(folder, "go.mod"));
   if (manifest === undefined) return undefined;
-  const module = /^\s*module\s+"?([^\s"]+)/m.exec(manifest)?.[1];
-  const version = /^\s*go\s+(\S+)/m.exec(manifest)?.[1];
+  const module = /^[ \t]*module[ \t]+"?([^\s"]+)/m.exec(manifest)?.[1];
+  const version = /^[ \t]*go[ \t]+(\S+)/m.exec(manifest)?.[1];
   return {
     type: "go",
     name: basename(module?.replace(/\/v\d+$/, "") ?? folder),

@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { Failure } from "../../protocol/failure.ts";
+import { Failure, messageOf } from "../../protocol/failure.ts";
 import { upward } from "../folders.ts";
+import { parseJsonTable, type Table, tableOf } from "../json.ts";
 import { readTextFile } from "../text-file.ts";
 import type { Project } from "./project.ts";
-
-type Manifest = Record<string, unknown>;
 
 const LOCKFILES = {
   "pnpm-lock.yaml": "pnpm",
@@ -22,7 +20,7 @@ export function detectNode(folder: string): Project | undefined {
   if (!manifest) return undefined;
   const manager = packageManager(folder);
   const scripts: Project["scripts"] = new Map();
-  for (const [name, line] of Object.entries(objectOf(manifest.scripts))) {
+  for (const [name, line] of Object.entries(tableOf(manifest.scripts) ?? {})) {
     if (typeof line !== "string") continue;
     // Only npm needs `--` to pass arguments on; the others would pass that on too.
     const divider = (args: string[]): string[] =>
@@ -31,7 +29,7 @@ export function detectNode(folder: string): Project | undefined {
   }
   scripts.set("install", (args) => ({ program: manager, args: ["install", ...args] }));
 
-  const dependencies = { ...objectOf(manifest.dependencies), ...objectOf(manifest.devDependencies) };
+  const dependencies = { ...tableOf(manifest.dependencies), ...tableOf(manifest.devDependencies) };
   const framework = FRAMEWORKS.find((name) => name in dependencies);
   const { name, version } = manifest;
   return {
@@ -43,20 +41,13 @@ export function detectNode(folder: string): Project | undefined {
   };
 }
 
-function readManifest(path: string): Manifest | undefined {
+function readManifest(path: string): Table | undefined {
   const text = readTextFile(path);
-  if (text === undefined) return undefined;
-  const errors: ParseError[] = [];
-  const manifest: unknown = parse(text, errors, { allowTrailingComma: true });
-  const [error] = errors;
-  if (!error && objectOf(manifest) === manifest) return manifest as Manifest;
-  const line = text.slice(0, error?.offset ?? 0).split("\n").length;
-  const why = error
-    ? printParseErrorCode(error.error)
-        .replace(/\B[A-Z]/g, " $&")
-        .toLowerCase()
-    : "not an object";
-  throw new Failure(`${path} is not valid JSON (line ${line}: ${why}). Fix the file and call again.`);
+  try {
+    return text === undefined ? undefined : parseJsonTable(text);
+  } catch (error) {
+    throw new Failure(`${path} is not valid JSON (${messageOf(error)}). Fix the file and call again.`);
+  }
 }
 
 /** A workspace names its manager, and keeps its lockfile, at its root. */
@@ -70,8 +61,4 @@ function packageManager(folder: string): string {
     if (existsSync(join(at, ".git"))) break;
   }
   return "npm";
-}
-
-function objectOf(value: unknown): Manifest {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Manifest) : {};
 }

@@ -47,7 +47,7 @@ type Readers = Record<string, (setting: Setting) => unknown>;
 type Read<Keys extends Readers> = { [Key in keyof Keys]?: ReturnType<Keys[Key]> };
 
 /** `auto-start`, `auto_start` and `autoStart` all spell `autostart`. */
-export function spells(name: string, key: string): boolean {
+function spells(name: string, key: string): boolean {
   const letters = (word: string): string => word.replace(/[-_]/g, "").toLowerCase();
   return letters(name) === letters(key);
 }
@@ -72,8 +72,8 @@ export function block<Keys extends Readers>(
       continue;
     }
     const [before, value] = [read[key], keys[key]?.(setting)];
-    if (Array.isArray(before)) read[key] = before.concat(value);
-    else if (typeof before === "object") read[key] = { ...before, ...(value as object) };
+    if (Array.isArray(before)) for (const item of value as unknown[]) before.push(item);
+    else if (before instanceof Object) Object.assign(before, value);
     else if (before === undefined || before === value) read[key] = value;
     else throw new Mistake(setting.line, `${setting.name} is given twice; remove one`);
   }
