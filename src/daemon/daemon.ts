@@ -2,12 +2,11 @@ import { lstatSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { capLog } from "../platform/log.ts";
 import { isPipe, makeFolder, makePrivateFolder, type Paths } from "../platform/paths.ts";
+import type { Fetch } from "../platform/windows/pipe-http.ts";
 import { MAX_CALL_BYTES } from "../protocol/call.ts";
 import { Failure, messageOf } from "../protocol/failure.ts";
 import { superviseLifetime } from "./lifetime.ts";
 import { tryLock } from "./lock.ts";
-
-type Fetch = (request: Request) => Response | Promise<Response>;
 
 /** Serves until it is told to stop. False when another daemon already owns this socket. */
 export async function runDaemon(paths: Paths): Promise<boolean> {

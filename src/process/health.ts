@@ -1,14 +1,10 @@
 import { listeners } from "../platform/listeners.ts";
+import { portOf } from "../proxy/addresses.ts";
 import type { ManagedProcess } from "./process.ts";
 
 export const HEALTH_EVERY_MS = 10_000;
 
 const everListened = new WeakMap<ManagedProcess, { pid?: number; port: number }>();
-
-export function portOf(url: string): number {
-  const { port, protocol } = new URL(url);
-  return Number(port) || (protocol === "https:" ? 443 : 80);
-}
 
 /** Notices a process that lives on after its server has died, as a file watcher does. */
 export async function checkHealth(processes: readonly ManagedProcess[]): Promise<void> {
@@ -17,7 +13,7 @@ export async function checkHealth(processes: readonly ManagedProcess[]): Promise
   const open = new Set((await listeners()).map(({ port }) => port));
   for (const process of serving) {
     const { pid } = process.record;
-    const port = process.urls.map(portOf).find((announced) => open.has(announced));
+    const port = process.urls.map((url) => portOf(new URL(url))).find((announced) => open.has(announced));
     if (port) everListened.set(process, { pid, port });
     const before = everListened.get(process);
     process.lostPort = !port && before?.pid === pid ? before?.port : undefined;

@@ -3,7 +3,7 @@ import { ByteRing, textFromMidway, wholeLength } from "./byte-ring.ts";
 import { LogFile } from "./log-file.ts";
 import { plainLines } from "./plain-text.ts";
 
-export const RING_BYTES = 256 * 1024;
+const RING_BYTES = 256 * 1024;
 
 export type Stream = "stdout" | "stderr";
 

@@ -10,14 +10,14 @@ export class Holds {
 
   /** Without a holder, someone wants it for its own sake, and it is no wrapper's to stop any more. */
   note(held: Held, holder: string | undefined, { started }: { started: boolean }): void {
-    const key = JSON.stringify([held.project, held.kind, held.id]);
+    const key = keyOf(held);
     if (!holder) this.#entries.delete(key);
     else if (started && !this.#entries.has(key)) this.#entries.set(key, { held, holders: new Set([holder]) });
     else this.#entries.get(key)?.holders.add(holder);
   }
 
-  holdersOf({ project, kind, id }: Held): string[] {
-    return [...(this.#entries.get(JSON.stringify([project, kind, id]))?.holders ?? [])];
+  holdersOf(held: Held): string[] {
+    return [...(this.#entries.get(keyOf(held))?.holders ?? [])];
   }
 
   /** What nobody holds now that this holder has let go. */
@@ -28,4 +28,8 @@ export class Holds {
       return held;
     });
   }
+}
+
+function keyOf({ project, kind, id }: Held): string {
+  return `${project}\0${kind}\0${id}`;
 }

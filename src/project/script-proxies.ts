@@ -19,17 +19,13 @@ export class ScriptProxies {
 
   constructor(private readonly proxies: ProxyManager) {
     proxies.onStop(({ project, id }) => {
-      if (!this.#moving) this.unlink(project, id);
+      if (!this.#moving) this.#links.delete(keyOf(project, id));
     });
   }
 
   /** From now on the proxy starts, or moves, whenever its script announces a URL. */
   link(project: string, config: ProxyConfig, opened: (result: Opened) => void): void {
-    this.#links.set(`${project}\0${config.name}`, { project, config, opened });
-  }
-
-  unlink(project: string, id: string): void {
-    this.#links.delete(`${project}\0${id}`);
+    this.#links.set(keyOf(project, config.name), { project, config, opened });
   }
 
   follow({ spec, urls: [url] }: ManagedProcess): void {
@@ -45,7 +41,7 @@ export class ScriptProxies {
   async followersOf({ spec }: ManagedProcess): Promise<DevProxy[]> {
     await this.#queue;
     const follows = ({ id }: DevProxy): boolean =>
-      this.#links.get(`${spec.project}\0${id}`)?.config.script === spec.id;
+      this.#links.get(keyOf(spec.project, id))?.config.script === spec.id;
     return this.proxies.list(spec.project).filter(follows);
   }
 
@@ -72,4 +68,8 @@ export class ScriptProxies {
     }
     return { proxy: await this.proxies.start(request), started: !old };
   }
+}
+
+function keyOf(project: string, id: string): string {
+  return `${project}\0${id}`;
 }

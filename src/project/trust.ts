@@ -1,6 +1,7 @@
-import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileNameFor, type Paths } from "../platform/paths.ts";
+import { replaceFile } from "../platform/replace-file.ts";
 import { Failure, messageOf } from "../protocol/failure.ts";
 
 export interface ConfigFile {
@@ -25,8 +26,7 @@ export function grantTrust(file: ConfigFile, { home }: Pick<Paths, "home">): voi
   const record = recordPath(file, home);
   try {
     mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
-    writeFileSync(`${record}.new`, JSON.stringify({ version: 1, path: placeOf(file), sha256: digest(file) }));
-    renameSync(`${record}.new`, record);
+    replaceFile(record, JSON.stringify({ version: 1, path: placeOf(file), sha256: digest(file) }));
   } catch (error) {
     throw new Failure(
       `Cannot write ${record} (${messageOf(error)}). Check the disk and the folder's rights.`,

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-type Environment = Record<string, string | undefined>;
+export type Environment = Record<string, string | undefined>;
 export type Entry = Record<string, unknown>;
 
 /** How agnt's MCP server is started. */

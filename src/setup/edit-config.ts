@@ -1,15 +1,6 @@
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { replaceFile } from "../platform/replace-file.ts";
 import { tableOf } from "../project/json.ts";
 import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 import type { Client, Entry, Server } from "./clients.ts";
@@ -58,7 +49,7 @@ export function editConfig(path: string, client: Client, server: Server | undefi
     edited = undefined;
   }
   if (edited === undefined) throw refuse("has its servers in a form that agnt cannot edit safely");
-  replaceFile(
+  save(
     path,
     (saved.startsWith(BOM) ? BOM : "") + (saved.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited),
   );
@@ -89,20 +80,13 @@ function readSaved(path: string, refuse: (why: string) => Failure): string {
   }
 }
 
-/** All at once, so that the client never reads half a file, and through the link that dotfile managers leave. */
-function replaceFile(path: string, text: string): void {
-  const existing = existsSync(path);
-  const target = existing ? realpathSync(path) : path;
-  const fresh = `${target}.${process.pid}.new`;
+function save(path: string, text: string): void {
   try {
-    mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(fresh, text, { mode: existing ? 0o600 : 0o644 });
-    if (existing) chmodSync(fresh, statSync(target).mode);
-    renameSync(fresh, target);
+    mkdirSync(dirname(path), { recursive: true });
+    replaceFile(path, text);
   } catch (error) {
-    if (existsSync(fresh)) rmSync(fresh);
     throw new Failure(
-      `Cannot write ${target} (${messageOf(error)}). Check its rights, or add the entry yourself: --print shows it.`,
+      `Cannot write ${path} (${messageOf(error)}). Check its rights, or add the entry yourself: --print shows it.`,
     );
   }
 }

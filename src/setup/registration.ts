@@ -2,11 +2,16 @@ import { join } from "node:path";
 import { upward } from "../project/folders.ts";
 import { tableOf } from "../project/json.ts";
 import { readTextFile } from "../project/text-file.ts";
-import { CLIENTS, type ClientName, claudeFolder, clientNamed, type Entry } from "./clients.ts";
+import {
+  CLIENTS,
+  type ClientName,
+  claudeFolder,
+  clientNamed,
+  type Entry,
+  type Environment,
+} from "./clients.ts";
 import { MAX_FILE_BYTES, SERVER_NAME } from "./format.ts";
 import { formatOf } from "./formats.ts";
-
-type Environment = Record<string, string | undefined>;
 
 export interface Registration {
   file: string;

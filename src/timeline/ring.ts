@@ -1,4 +1,4 @@
-/** The newest `capacity` items, oldest first. */
+/** The newest `capacity` items. */
 export class Ring<Item> {
   readonly #items: Item[] = [];
   #total = 0;
@@ -22,9 +22,5 @@ export class Ring<Item> {
     for (let back = 1; back <= this.size; back++) {
       yield this.#items[(this.#total - back) % this.capacity] as Item;
     }
-  }
-
-  toArray(): Item[] {
-    return [...this.newestFirst()].reverse();
   }
 }

@@ -10,7 +10,7 @@ import { Readable } from "node:stream";
 
 /** HTTP over a named pipe, which neither `Bun.serve` nor `fetch` can use. */
 
-type Fetch = (request: Request) => Response | Promise<Response>;
+export type Fetch = (request: Request) => Response | Promise<Response>;
 
 export function servePipe(pipe: string, fetch: Fetch, maxBodyBytes: number): Promise<Server> {
   const http = createHttpServer({ requestTimeout: 0 }, (incoming, outgoing) => {
