@@ -26,12 +26,19 @@ export function toolCommand(tool: string, custom: Partial<Record<string, Customi
   const entry = catalogEntry(tool);
   if (!entry.actions) return plainToolCommand(tool, hyphenated(tool));
   const command = new Command(hyphenated(tool)).description(entry.summary);
-  for (const [action, usage] of Object.entries(entry.actions)) {
+  const actions = Object.entries(entry.actions);
+  // Building every action's flags would take longer than the call itself.
+  const invoked = actions.filter(([action]) => isInvoked(hyphenated(tool), hyphenated(action)));
+  for (const [action, usage] of invoked.length > 0 ? invoked : actions) {
     const subcommand = usageCommand(hyphenated(action), entry, usage, { action }, custom[action]);
     if (action.includes("_")) subcommand.alias(action);
     command.addCommand(subcommand, { isDefault: entry.input.properties.action?.default === action });
   }
   return withExample(command, Object.values(entry.actions)[0]?.example ?? "");
+}
+
+function isInvoked(command: string, subcommand: string): boolean {
+  return process.argv[2] === command && process.argv[3] === subcommand;
 }
 
 /** A tool that has no actions, as the command `name`. */

@@ -93,7 +93,7 @@ export async function run(): Promise<Report> {
       return ms;
     }),
   );
-  verify((await ticker.log({ types: ["mutation"] })).length > 0, "no mutation was recorded");
+  verify((await ticker.log({ types: ["mutation"], limit: 1 })).length > 0, "no mutation was recorded");
 
   return {
     title: "What a page pays",
