@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import {
   isIgnored,
   LEAST_UPPER_BOUND,
@@ -73,7 +72,7 @@ export class Locator {
     const path = resolve(cwd, frame.file);
     const file = (await inProject(project, path)) ?? (await findSource(project, frame.file));
     if (!file) return { file: frame.file, line, column, mapped: false };
-    const url = pathToFileURL(resolve(project, file)).href;
+    const url = Bun.pathToFileURL(resolve(project, file)).href;
     if (line && (await this.scripts.load(project, url))?.map)
       return this.locate(project, { url, line, column: column ?? 1 });
     return { file, line, column, text: lineOf(await readProjectFile(project, file), line), mapped: true };

@@ -1,5 +1,5 @@
-import { STATUS_CODES } from "node:http";
 import type { Severity, TimelineEvent, TraceData } from "../protocol/events.ts";
+import { statusText } from "../protocol/http-status.ts";
 import { clip, oneLine, withoutControls } from "../protocol/text.ts";
 import type { SourceLocation } from "./entry.ts";
 import { responseMessage } from "./response-message.ts";
@@ -92,7 +92,7 @@ function describe(event: Fault): Description {
     }
     case "http": {
       const { status_code: status, error, response_body } = event.data;
-      const category = status ? `${status} ${STATUS_CODES[status] ?? ""}`.trim() : "Request failed";
+      const category = status ? `${status} ${statusText(status)}`.trim() : "Request failed";
       const said = oneLine(error ?? responseMessage(response_body), 200);
       const telling = said && !category.toLowerCase().includes(said.toLowerCase());
       const message = `${oneLine(subjectOf(event), 200)}${telling ? ` → ${JSON.stringify(said)}` : ""}`;

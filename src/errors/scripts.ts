@@ -1,4 +1,3 @@
-import { fileURLToPath } from "node:url";
 import { AnyMap, type TraceMap } from "@jridgewell/trace-mapping";
 import type { DevProxy } from "../proxy/proxy.ts";
 import { MAX_SOURCE_BYTES, readProjectFile } from "./project-files.ts";
@@ -76,7 +75,7 @@ export class Scripts {
   }
 
   async #read(project: string, url: URL): Promise<string | undefined> {
-    if (url.protocol === "file:") return readProjectFile(project, fileURLToPath(url));
+    if (url.protocol === "file:") return readProjectFile(project, Bun.fileURLToPath(url));
     const proxy = this.proxiesOf(project).find((one) => one.serves(url) || one.target.origin === url.origin);
     if (!proxy) return undefined;
     const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS);

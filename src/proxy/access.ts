@@ -1,4 +1,3 @@
-import { timingSafeEqual } from "node:crypto";
 import { shortHash } from "../platform/paths.ts";
 import { isLocalName, isLoopbackAddress } from "./addresses.ts";
 import { isNavigation } from "./inject/eligibility.ts";
@@ -29,7 +28,7 @@ export interface Admission {
 
 export function sameSecret(given: string | undefined, secret: string): boolean {
   const [a, b] = [Buffer.from(given ?? ""), Buffer.from(secret)];
-  return a.length === b.length && timingSafeEqual(a, b);
+  return a.length === b.length && crypto.timingSafeEqual(a, b);
 }
 
 /** Decides who is asking. A response means that the request goes no further. */

@@ -1,4 +1,3 @@
-import { connect } from "node:net";
 import { networkInterfaces } from "node:os";
 
 /** Ports that browsers refuse to load from (the Fetch standard's bad ports above 1023). */
@@ -57,12 +56,12 @@ export async function isListening(host: string, port: number): Promise<boolean> 
   if (host === "localhost" || host.endsWith(".localhost")) {
     return (await isListening("127.0.0.1", port)) || isListening("::1", port);
   }
-  return new Promise((resolve) => {
-    const socket = connect({ host: host.replace(/^\[|\]$/g, ""), port, timeout: PROBE_TIMEOUT_MS });
-    const finish = (listening: boolean) => (): void => {
-      socket.destroy();
-      resolve(listening);
-    };
-    socket.once("connect", finish(true)).once("error", finish(false)).once("timeout", finish(false));
-  });
+  const connected = Bun.connect({ hostname: host.replace(/^\[|\]$/g, ""), port, socket: { data() {} } }).then(
+    (socket) => {
+      socket.end();
+      return true;
+    },
+    () => false,
+  );
+  return Promise.race([connected, Bun.sleep(PROBE_TIMEOUT_MS).then(() => false)]);
 }

@@ -1,5 +1,4 @@
 import type { Database } from "bun:sqlite";
-import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { z } from "zod";
 import { logWarning } from "../platform/log.ts";
@@ -61,7 +60,8 @@ export class ProxyManager {
         `Port ${options.port} is the target's own. Move the app to another port, or leave port out.`,
       );
     }
-    const secret = (): string => randomBytes(18).toString("base64url");
+    const secret = (): string =>
+      crypto.getRandomValues(new Uint8Array(18)).toBase64({ alphabet: "base64url" });
     return this.#launch(options, { key: secret(), token: secret() });
   }
 

@@ -1,4 +1,4 @@
-import { isIP } from "node:net";
+import { z } from "zod";
 import { UsageFailure } from "../protocol/failure.ts";
 
 /** What a proxy is started with. It is saved as JSON, so a field can be added but never renamed. */
@@ -28,7 +28,7 @@ export function completeOptions(request: ProxyRequest): ProxyOptions {
   if (Boolean(tls_cert) !== Boolean(tls_key))
     throw new UsageFailure("tls_cert and tls_key go together: give both.");
   const address = bind_address === "localhost" ? "127.0.0.1" : bind_address.replace(/^\[|\]$/g, "");
-  if (!isIP(address)) {
+  if (!z.union([z.ipv4(), z.ipv6()]).safeParse(address).success) {
     throw new UsageFailure(
       `bind_address ${JSON.stringify(bind_address)} is not an IP address. Use 127.0.0.1, or 0.0.0.0 to reach a phone.`,
     );

@@ -40,11 +40,27 @@ export function stackingReasons(element: Element): string[] {
   if (element.matches(":modal, :popover-open, :fullscreen")) reasons.push("top layer");
   // An animation of such a property counts while it runs, also at the moments when its value is the plain one.
   if (reasons.length === 0 && style.animationName !== "none") {
-    const frames = element.getAnimations().flatMap(({ effect }) => (effect as KeyframeEffect).getKeyframes());
+    const frames = effectsOn(element).flatMap((effect) => effect.getKeyframes());
     if (frames.some((frame) => Object.keys(frame).some((key) => key in UNLESS)))
       reasons.push(`animation: ${style.animationName}`);
   }
   return reasons;
+}
+
+const effects = new Map<Node, Map<Element | null, KeyframeEffect[]>>();
+
+/** The browser sorts all of a page's animations each time it is asked for one element's, so it is asked once. */
+function effectsOn(element: Element): KeyframeEffect[] {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  if (!effects.has(root)) {
+    const all = root.getAnimations().map(({ effect }) => effect as KeyframeEffect);
+    effects.set(
+      root,
+      Map.groupBy(all, ({ target, pseudoElement }) => (pseudoElement ? null : target)),
+    );
+    queueMicrotask(() => effects.delete(root));
+  }
+  return effects.get(root)?.get(element) ?? [];
 }
 
 function isFlexOrGridItem(element: Element): boolean {

@@ -1,22 +1,16 @@
-import { brotliDecompressSync, constants, inflateRawSync, unzipSync, zstdDecompressSync } from "node:zlib";
-
 export const MAX_BODY_BYTES = 10 * 1024;
 const MAX_DECODED_BYTES = 8 * 1024 * 1024;
 
-/** Only the start of a body is kept, so each must accept a stream that ends early. */
-const DECODERS: Record<string, (bytes: Buffer, maxOutputLength: number) => Buffer> = {
-  gzip: (bytes, maxOutputLength) =>
-    unzipSync(bytes, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH }),
-  deflate: (bytes, maxOutputLength) =>
-    (bytes[0] === 0x78 ? unzipSync : inflateRawSync)(bytes, {
-      maxOutputLength,
-      finishFlush: constants.Z_SYNC_FLUSH,
-    }),
-  br: (bytes, maxOutputLength) =>
-    brotliDecompressSync(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH }),
-  zstd: (bytes, maxOutputLength) =>
-    zstdDecompressSync(bytes, { maxOutputLength, finishFlush: constants.ZSTD_e_flush }),
-};
+/** Only the start of a body is kept, so each decoder must accept a stream that ends early. */
+function decompress(bytes: Buffer, encoding: string): Buffer {
+  if (!["gzip", "deflate", "br", "zstd"].includes(encoding)) return bytes;
+  const { constants, ...zlib } = process.getBuiltinModule("node:zlib");
+  const until = (finishFlush: number): object => ({ finishFlush, maxOutputLength: MAX_DECODED_BYTES });
+  if (encoding === "br") return zlib.brotliDecompressSync(bytes, until(constants.BROTLI_OPERATION_FLUSH));
+  if (encoding === "zstd") return zlib.zstdDecompressSync(bytes, until(constants.ZSTD_e_flush));
+  const isBare = encoding === "deflate" && bytes[0] !== 0x78;
+  return (isBare ? zlib.inflateRawSync : zlib.unzipSync)(bytes, until(constants.Z_SYNC_FLUSH));
+}
 
 /** The first 10 KB of a body as it passed, decoded only if somebody reads it. */
 export class BodySample {
@@ -42,7 +36,7 @@ export class BodySample {
     if (this.#size === 0) return "";
     let bytes: Buffer = Buffer.concat(this.#chunks);
     try {
-      bytes = DECODERS[encoding.toLowerCase()]?.(bytes, MAX_DECODED_BYTES) ?? bytes;
+      bytes = decompress(bytes, encoding.toLowerCase());
     } catch {
       bytes = Buffer.alloc(0);
     }

@@ -1,5 +1,5 @@
-import { STATUS_CODES } from "node:http";
 import type { TimelineEvent } from "../../protocol/events.ts";
+import { statusText } from "../../protocol/http-status.ts";
 import { formatTime } from "../../protocol/time.ts";
 import { VERSION } from "../../protocol/version.ts";
 
@@ -36,7 +36,7 @@ function toEntry({ time, url, data }: TimelineEvent<"http">, origin: string): ob
     },
     response: {
       status: status_code,
-      statusText: STATUS_CODES[status_code] ?? "",
+      statusText: statusText(status_code),
       ...message(response_headers),
       content: {
         size: Buffer.byteLength(response_body),
