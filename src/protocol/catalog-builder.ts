@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ToolDefinition, Usage } from "./tool.ts";
-import { TOOLS } from "./tools/index.ts";
+import { loadDefinitions } from "./tools/index.ts";
 
 export interface SchemaNode {
   type: "string" | "number" | "integer" | "boolean" | "array" | "object";
@@ -49,6 +49,7 @@ export function describeTool(tool: ToolDefinition): CatalogEntry {
 }
 
 /** Each tool's entry as JSON, so that a command parses only the one it needs. */
-export function buildCatalog(): Record<string, string> {
-  return Object.fromEntries(TOOLS.map((tool) => [tool.name, JSON.stringify(describeTool(tool))]));
+export async function buildCatalog(): Promise<Record<string, string>> {
+  const tools = await loadDefinitions();
+  return Object.fromEntries(tools.map((tool) => [tool.name, JSON.stringify(describeTool(tool))]));
 }

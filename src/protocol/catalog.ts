@@ -3,7 +3,7 @@ import type { CatalogEntry } from "./catalog-builder.ts";
 import { UsageFailure } from "./failure.ts";
 
 // Worked out when the binary is built, so that neither a CLI call nor `tools/list` builds a zod schema.
-const CATALOG: Record<string, string> = buildCatalog();
+const CATALOG: Record<string, string> = await buildCatalog();
 
 export const TOOL_NAMES: readonly string[] = Object.keys(CATALOG);
 

@@ -11,8 +11,7 @@ import { catalogEntry } from "../protocol/catalog.ts";
 import { Failure, messageOf, UsageFailure } from "../protocol/failure.ts";
 import { clip, plural } from "../protocol/text.ts";
 import { formatDuration, MAX_TIMER_MS } from "../protocol/time.ts";
-import type { ToolDefinition } from "../protocol/tool.ts";
-import { TOOLS } from "../protocol/tools/index.ts";
+import { loadDefinition } from "../protocol/tools/index.ts";
 import { parseArguments } from "./arguments.ts";
 import { fitJson, fitText } from "./fit-reply.ts";
 import { loadHandler } from "./handlers.ts";
@@ -49,7 +48,7 @@ async function serve(
   signal: AbortSignal,
 ): Promise<ToolResult> {
   const entry = catalogEntry(name);
-  const input = parseArguments(TOOLS.find((tool) => tool.name === name) as ToolDefinition, entry, call.args);
+  const input = parseArguments(await loadDefinition(name), entry, call.args);
   const { caller } = call;
   services.daemon.noteCaller(caller);
 

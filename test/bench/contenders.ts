@@ -131,6 +131,7 @@ export async function connect(contender: Contender, sandbox: Sandbox) {
   const client = new Client({ name: "bench", version: "1" });
   const transport = new StdioClientTransport({ command, args, env, cwd: sandbox.project, stderr: "ignore" });
   await client.connect(transport);
+  await client.listTools();
   const call = async ([name, input]: Call) => {
     const { content, isError } = await client.callTool({ name, arguments: input });
     const blocks = content as { type: string; text?: string }[];

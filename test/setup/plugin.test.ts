@@ -2,8 +2,10 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readConfig } from "../../src/project/config.ts";
-import { TOOLS } from "../../src/protocol/tools/index.ts";
+import { loadDefinitions } from "../../src/protocol/tools/index.ts";
 import { ROOT } from "../support/sandbox.ts";
+
+const TOOLS = await loadDefinitions();
 
 const read = (...path: string[]) => readFileSync(join(ROOT, ...path), "utf8");
 

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { type CatalogEntry, describeTool, type SchemaNode } from "../../src/protocol/catalog-builder.ts";
 import { PAGE_API } from "../../src/protocol/page-api/index.ts";
-import { TOOLS } from "../../src/protocol/tools/index.ts";
+import { loadDefinitions } from "../../src/protocol/tools/index.ts";
+
+const TOOLS = await loadDefinitions();
 
 const NOTICE = "<!-- Generated from src/protocol/ by `npm run docs`. -->";
 

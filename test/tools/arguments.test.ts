@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
 import { describeTool } from "../../src/protocol/catalog-builder.ts";
-import { TOOLS } from "../../src/protocol/tools/index.ts";
+import { loadDefinitions } from "../../src/protocol/tools/index.ts";
 import { parseArguments } from "../../src/tools/arguments.ts";
+
+const TOOLS = await loadDefinitions();
 
 function parse(name: string, args: Record<string, unknown>) {
   const tool = TOOLS.find((one) => one.name === name);

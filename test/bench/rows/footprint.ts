@@ -16,6 +16,7 @@ export async function run(): Promise<Report> {
   await using app = await startNginx(sandbox);
   await using peer = await connect(contenders(peerChromium(sandbox))[1], sandbox);
   const agent = await sandbox.mcp();
+  await agent.client.listTools();
   sandbox.write({ "server.js": SERVER_JS });
   const { urls } = await agent.json("run", { id: "dev", raw: true, command: "node", args: ["server.js"] });
   verify(urls.length === 1, "the process did not start");

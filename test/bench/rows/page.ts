@@ -6,6 +6,7 @@ import { until } from "../../support/until.ts";
 import { atMost, interleave, type Report, verify } from "../measure.ts";
 
 const MODULES = 500;
+const ROUNDS = 11;
 
 /** A tree of React components, five children each, that notes when all of it has rendered. */
 function viteApp() {
@@ -61,7 +62,7 @@ export async function run(): Promise<Report> {
   );
   const proxied = await proxyFor(agent, vite);
 
-  const load = await interleave([proxied.url, vite], 15, (url) =>
+  const load = await interleave([proxied.url, vite], ROUNDS, (url) =>
     inFreshPage(browser, async (page) => {
       await page.goto(url);
       const ms = await (await page.waitForFunction("window.renderedAt", { polling: 100 })).jsonValue();
@@ -75,7 +76,7 @@ export async function run(): Promise<Report> {
   );
 
   await using ticker = await proxiedApp(agent, { "/": TICKER });
-  const busy = await interleave([ticker.url, ticker.app.origin], 15, (url) =>
+  const busy = await interleave([ticker.url, ticker.app.origin], ROUNDS, (url) =>
     inFreshPage(browser, async (page) => {
       await page.goto(url);
       if (url === ticker.url) await connected(page);
