@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { logDebug } from "../platform/log.ts";
 import { fileNameFor } from "../platform/paths.ts";
 import { ProcessTree } from "../platform/process-tree.ts";
-import { Reaper } from "../platform/reaper.ts";
+import { Reaper, reap } from "../platform/reaper.ts";
 import { CLOSING, GRACE_MS, type ShutdownMode } from "../platform/shutdown.ts";
 import { Failure, messageOf, unknownId } from "../protocol/failure.ts";
 import type { Timeline } from "../timeline/timeline.ts";
@@ -32,12 +32,20 @@ export class ProcessManager {
     checkHealth(this.list()).catch((error) => logDebug(`No health check: ${messageOf(error)}`));
   }, HEALTH_EVERY_MS).unref();
   readonly #onUrl: ((process: ManagedProcess) => void)[] = [];
+  readonly #leftoversGone: Promise<unknown>;
   #unnamed = 0;
   #closing = false;
 
   constructor(private readonly parts: { logs: string; database: Database; timeline: Timeline }) {
     this.#store = new ProcessStore(parts.database);
-    for (const record of this.#store.all()) this.#restore(record);
+    const interrupted = this.#store
+      .all()
+      .map((record) => this.#add(record))
+      .filter(({ active }) => active);
+    for (const { record } of interrupted) this.#markInterrupted(record);
+    // The last daemon's watcher may still be at work, or may have been killed with it.
+    const tags = new Set(interrupted.flatMap(({ record }) => record.tag ?? []));
+    this.#leftoversGone = Promise.allSettled([...tags].map((tag) => reap(tag, [])));
   }
 
   /** Oldest first; without a project, those of all. */
@@ -72,10 +80,11 @@ export class ProcessManager {
     // Python holds back what it prints to a pipe, its URL too.
     const runnable = await locate(spec.command, spec.cwd, { PYTHONUNBUFFERED: "1", ...env, ...spec.env });
     const rules = await compileRules(spec);
+    await this.#leftoversGone;
     if (signal?.aborted) throw new Failure(`${spec.id} was not started, as the start was called off.`);
     // Another call may have taken the id meanwhile.
     this.#checkRoomFor(spec);
-    const process = this.#add({ spec, state: "pending", startedAt: Date.now() });
+    const process = this.#add({ spec, state: "pending", startedAt: Date.now(), tag: this.#reaper.tag });
     this.#environments.set(process, env);
     this.#totals.total_started++;
     this.#forgetOldest();
@@ -109,7 +118,7 @@ export class ProcessManager {
   async shutdown(mode: ShutdownMode): Promise<void> {
     this.#closing = true;
     clearInterval(this.#health);
-    await this.stopAll(mode, "was stopped when the daemon shut down");
+    await Promise.all([this.stopAll(mode, "was stopped when the daemon shut down"), this.#leftoversGone]);
     // What forked away from a process that has since been replaced or forgotten.
     if (this.#totals.total_started > 0)
       await new ProcessTree([], this.#reaper.tag).end(mode === "graceful" ? 1000 : 0);
@@ -139,10 +148,8 @@ export class ProcessManager {
     }
   }
 
-  /** Its pid is only shown, never signalled: the reaper has ended it, and the number may be a stranger's now. */
-  #restore(record: ProcessRecord): void {
-    const process = this.#add(record);
-    if (!process.active) return;
+  /** Its pid is only shown, never signalled: the number may be a stranger's now. */
+  #markInterrupted(record: ProcessRecord): void {
     const reason = "was stopped because the daemon died; proc restart starts it again";
     Object.assign(record, { state: "stopped", reason, endedAt: Date.now() });
     this.#store.save(record);

@@ -37,6 +37,8 @@ export interface ProcessRecord {
   startedAt: number;
   endedAt?: number;
   pid?: number;
+  /** How the environment tags of its daemon's children start. Unlike a pid, it is never a stranger's. */
+  tag?: string;
   exitCode?: number;
   /** How it ended, as the rest of a sentence that starts with its name. */
   reason?: string;

@@ -7,26 +7,7 @@ import { connected } from "../../support/proxied.ts";
 import { seeded } from "../../support/random.ts";
 import { FIXTURES, Sandbox } from "../../support/sandbox.ts";
 import { eventually, until } from "../../support/until.ts";
-import { daemonPid, noisePng, pageChannel, startProxy, textsOf } from "./support.ts";
-
-/** All that descends from a process now, by pid, with its command line. */
-function descendantsOf(pid: number): Map<number, string> {
-  const table = Bun.spawnSync([
-    "ps",
-    "axww",
-    "-o",
-    "pid=",
-    "-o",
-    "ppid=",
-    "-o",
-    "command=",
-  ]).stdout.toString();
-  const rows = [...table.matchAll(/^ *(\d+) +(\d+) (.*)/gm)];
-  const found = new Map([[pid, ""]]);
-  for (const [parent] of found)
-    for (const [, own, of, command] of rows) if (Number(of) === parent) found.set(Number(own), command);
-  return found;
-}
+import { daemonPid, descendantsOf, noisePng, pageChannel, startProxy, textsOf } from "./support.ts";
 
 test("a dev server, a tunnel and a browser end with a killed daemon; the proxy and its tab come back", async () => {
   await using box = new Sandbox();

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { isRunning, SERVER_JS } from "../../support/processes.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { eventually, until } from "../../support/until.ts";
-import { daemonPid, killDaemon } from "./support.ts";
+import { daemonPid, descendantsOf, killDaemon } from "./support.ts";
 
 const run = (box: Sandbox, id: string, command: string) =>
   box.json(["proc", "run", "--id", id, "--command", command]);
@@ -63,6 +63,21 @@ test("nor is anything orphaned when the daemon is killed at seeded moments of st
     await box.json(["daemon", "stop", "--timeout", "1s"]);
     await eventually(() => expect(marked(box)).toEqual([]));
   }
+});
+
+test("when the watcher is killed too, the next daemon ends what is left before it starts anything", async () => {
+  await using box = new Sandbox();
+  box.write({ "family.js": FAMILY });
+  await run(box, "dev", `exec node family.js ${box.root}/mark`);
+  await eventually(() => expect(marked(box)).toHaveLength(3));
+  const [watcher] = [...descendantsOf(await daemonPid(box))].find(([, command]) =>
+    command.includes("agnt-reaper"),
+  );
+  process.kill(watcher, "SIGKILL");
+  await killDaemon(box);
+  expect(marked(box)).toHaveLength(3);
+  await run(box, "other", "true");
+  expect(marked(box)).toEqual([]);
 });
 
 test("a saved pid that now belongs to someone else is never signalled", async () => {

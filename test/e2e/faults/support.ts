@@ -13,6 +13,25 @@ export async function killDaemon(box: Sandbox) {
   await until(() => !isRunning(pid));
 }
 
+/** All that descends from a process now, by pid, with its command line. */
+export function descendantsOf(pid: number): Map<number, string> {
+  const table = Bun.spawnSync([
+    "ps",
+    "axww",
+    "-o",
+    "pid=",
+    "-o",
+    "ppid=",
+    "-o",
+    "command=",
+  ]).stdout.toString();
+  const rows = [...table.matchAll(/^ *(\d+) +(\d+) (.*)/gm)];
+  const found = new Map([[pid, ""]]);
+  for (const [parent] of found)
+    for (const [, own, of, command] of rows) if (Number(of) === parent) found.set(Number(own), command);
+  return found;
+}
+
 /** Noise, which does not compress: the file has four bytes a pixel, and is another for each seed. */
 export function noisePng(side: number, seed: number) {
   const words = Uint32Array.from({ length: side * side }, (_, at) => Bun.hash.xxHash32(`${at}`, seed));
