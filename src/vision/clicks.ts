@@ -11,9 +11,11 @@ import type { Target } from "../browser/surface.ts";
 import { aim, withTarget } from "../browser/targets.ts";
 import type { Point } from "../protocol/page-engine.ts";
 
-/** How often a click is tried again, when the browser has not yet routed the pointer into a frame. */
-const MAX_ATTEMPTS = 10;
-const RETRY_MS = 50;
+/**
+ * After a screenshot the browser takes a moment to route the pointer into a frame again. So a click is tried
+ * a few times on one look, whose own screenshot would only start that moment anew.
+ */
+const RETRY = { attempts: 40, perLook: 4, pauseMs: 25 };
 
 /** What the caller wants, which holds through all the calls of one click. */
 export interface Wish {
@@ -84,8 +86,8 @@ export async function clickPoint(
       spend(scene, used.splice(0));
       return begin({ action: "mouse_click" });
     };
+    let { hit } = await look();
     for (let attempt = 1; ; attempt++) {
-      const { hit } = await look();
       const place = `(${Math.round(hit.point.x)}, ${Math.round(hit.point.y)})`;
       try {
         const note = await clickAimed(scene, hit, wish.double ? "double" : "click", ready);
@@ -93,8 +95,9 @@ export async function clickPoint(
         return;
       } catch (error) {
         const isUnrouted = error instanceof Objected && error.objection.reason === "hidden";
-        if (!isUnrouted || attempt === MAX_ATTEMPTS) throw refusalFor(error, hit, scene.workspace.refs);
-        await Bun.sleep(RETRY_MS * attempt);
+        if (!isUnrouted || attempt === RETRY.attempts) throw refusalFor(error, hit, scene.workspace.refs);
+        await Bun.sleep(RETRY.pauseMs);
+        if (attempt % RETRY.perLook === 0) ({ hit } = await look());
       }
     }
   });
