@@ -4,6 +4,7 @@ import { draft, sender, tellingFailure } from "../ui/panel/draft.ts";
 import { mountIndicator, visibility } from "../ui/panel/indicator.tsx";
 import { feed } from "../ui/panel/outbox.ts";
 import { stateOf } from "../ui/panel/thread.tsx";
+import { componentOf } from "../ui/pick/component.ts";
 import { factsOf, findElement, shortName, uniqueSelector } from "../ui/pick/describe.ts";
 import { pickElement } from "../ui/pick/element-picker.tsx";
 import { addSlot } from "../ui/root.ts";
@@ -53,7 +54,7 @@ export function selectElement(): Promise<string> {
 /** What the other chunks use, through `loadKit`. */
 export const kit = {
   ...{ addSlot, byUser, showToast, dismissToasts, tellingFailure },
-  ...{ pickElement, factsOf, findElement, shortName, feed, stateOf },
+  ...{ pickElement, componentOf, factsOf, findElement, shortName, feed, stateOf },
   openPanel: (): void => draft.set({ open: true }),
   sender(): ReturnType<typeof sender> {
     mountIndicator();

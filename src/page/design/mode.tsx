@@ -77,7 +77,7 @@ export class DesignMode {
     this.#element = element;
     this.store.set({
       selector,
-      name: clues[0]?.component ?? this.kit.shortName(element),
+      name: this.kit.componentOf(clues) ?? this.kit.shortName(element),
       context,
       designs: [original_html],
     });

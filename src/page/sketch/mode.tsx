@@ -8,10 +8,8 @@ import { Editor } from "./editor.ts";
 import { MAX_FILE_BYTES, parseSketch, toSketch } from "./file.ts";
 import { measureText } from "./lettering.ts";
 import css from "./sketch.css" with { type: "text" };
+import { veil } from "./veil.ts";
 import { SketchView } from "./view.tsx";
-
-/** Pales the page, on the screen and in the picture, so that ink shows on a dark one too. */
-const VEIL = "#ffffff59";
 
 /** Sketch mode as a whole: opening it, its files, and sending. */
 export class SketchMode {
@@ -69,7 +67,7 @@ export class SketchMode {
     const context = canvas.getContext("2d") as CanvasRenderingContext2D;
     context.scale(scale, scale);
     if (page) context.drawImage(page, 0, 0, innerWidth, innerHeight);
-    context.fillStyle = page ? VEIL : "#fff";
+    context.fillStyle = page ? veil() : "#fff";
     context.fillRect(0, 0, innerWidth, innerHeight);
     drawElements(context, this.editor.state.elements);
     return canvas.toDataURL();

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { onEscape } from "../ui/focus.ts";
 import { Icon, IconButton } from "../ui/icons.tsx";
 import { useStore } from "../ui/store.ts";
@@ -6,6 +7,7 @@ import type { Tool } from "./editor.ts";
 import type { SketchMode } from "./mode.tsx";
 import { shortcutFor, TOOLS } from "./shortcuts.ts";
 import { Surface } from "./surface.tsx";
+import { veil } from "./veil.ts";
 
 /** Each ink with the tint that fills a shape of it. */
 const INKS = [
@@ -34,6 +36,7 @@ export function SketchView({ mode }: { mode: SketchMode }): JSX.Element {
   return (
     <div
       class={blank ? "sketch blank" : "sketch"}
+      style={{ backgroundColor: useMemo(veil, []) }}
       role="dialog"
       aria-label="Sketch"
       tabIndex={-1}

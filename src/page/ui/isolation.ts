@@ -29,6 +29,13 @@ export function isolateEvents(root: ShadowRoot): void {
   // Scroll locks cancel these wherever they see them.
   for (const type of ["wheel", "touchmove"])
     root.addEventListener(type, (event) => event.stopPropagation(), { passive: true });
+  root.addEventListener("touchmove", preventFling, { passive: false });
+}
+
+/** A quick stroke starts a fling even where nothing scrolls, and Chromium spends the next tap on stopping it. */
+function preventFling(event: Event): void {
+  if (event.cancelable && getComputedStyle(event.target as Element).touchAction === "none")
+    event.preventDefault();
 }
 
 function confinedCopy(event: Event): Event {

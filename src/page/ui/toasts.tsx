@@ -81,7 +81,8 @@ function ToastCard({ id, type = "info", title, message, duration }: Toast): JSX.
   return (
     <div
       class={`card toast ${type}`}
-      onPointerEnter={() => setReading(true)}
+      // Not on entering: one that appears under a resting pointer would never leave.
+      onPointerMove={() => setReading(true)}
       onPointerLeave={() => setReading(false)}
     >
       <Icon name={type === "success" ? "check" : type} />

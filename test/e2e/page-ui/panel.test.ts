@@ -56,8 +56,9 @@ test("words, an element, a screenshot and the errors reach the agent, and its re
   expect(pixelAt(images[0], 100, 50)).toEqual(PHOTO_GREEN);
   await user.sees("Delivered");
 
-  await desk.agent.text("inbox", { action: "reply", message: "Done <b>twice</b>" });
+  await desk.agent.text("inbox", { action: "reply", message: "**Done** `<b>twice</b>`" });
   await user.sees("Done <b>twice</b>");
+  expect(await (await user.find(".reply code")).evaluate((code) => code.textContent)).toBe("<b>twice</b>");
   expect(await desk.agent.text("inbox")).toBe("No new messages.");
   expect(
     (await desk.agent.json("proxylog", { types: ["panel_message"], raw: true })).entries[0].data.message,
@@ -103,6 +104,17 @@ test("it works by touch on a phone, under a strict Content-Security-Policy", asy
   expect((await desk.receives()).text).toMatch(/page: Shorter\n[\s\S]*selector: h1\n/);
   expect(await user.page.evaluate("[heard, blocked]")).toEqual([[], []]);
   expect((await desk.exec("__devtool.screenshot()")).error).toContain("Add data: to its img-src");
+});
+
+test("a tap right after a quick stroke is not lost", async () => {
+  await using user = await User.open(browser, desk.url, PHONE);
+  await user.openPanel();
+  await user.press("Screenshot an area");
+  await user.find(".pick-surface");
+  await user.drag([60, 200], [100, 250], [260, 300]);
+  await user.find(".chip canvas");
+  await user.press("Attach the current errors");
+  await until(async () => (await user.page.$$("agnt-ui >>> .chip")).length === 2);
 });
 
 test("a draft and the indicator's place survive a reload, and a message a lost connection", async () => {
@@ -228,6 +240,18 @@ test("the agent asks, has the user pick, and takes a screenshot without the UI i
   expect((await desk.exec('__devtool.screenshot("x", ".missing")')).error).toContain(
     'No element matches ".missing"',
   );
+});
+
+test("an answer that comes after the agent gave up reaches its inbox", async () => {
+  await using user = await User.open(browser, `${desk.url}/?late`);
+  const { sessions } = await desk.agent.json("currentpage");
+  const { id: tab } = sessions.find(({ url }: { url: string }) => url.endsWith("?late"));
+  const code = '__devtool.ask("Which?", ["Left", "Right"])';
+  expect(await desk.agent.error("browser", { action: "eval", tab, code, timeout: "200ms" })).toContain(
+    "goes to the inbox",
+  );
+  await user.press("Right");
+  expect((await desk.receives()).text).toMatch(/__devtool\.ask\("Which[\s\S]*Result\n {3}> "Right"/);
 });
 
 test("toasts come from the agent and from hooks, placed and limited as the config says", async () => {

@@ -177,6 +177,19 @@ test("a finger draws on a blank sheet under a strict policy", async () => {
   expect(await user.page.evaluate("blocked")).toEqual([]);
 });
 
+test("a dark page is paled more, so that the ink shows", async () => {
+  await using user = await User.open(browser, desk.url);
+  await user.page.addStyleTag({
+    content: "html, body { background: #000 !important; color: #eee !important }",
+  });
+  await user.openPanel();
+  await user.press("Sketch");
+  await user.find(".sketch canvas:focus");
+  await user.drag([100, 100], [500, 400]);
+  await user.keys("Control+Enter");
+  expect(hasColour((await desk.receives()).images[0], [0xa6, 0xa6, 0xa6])).toBe(true);
+});
+
 test("a script's save only fills the draft", async () => {
   await using user = await User.open(browser, desk.url);
   const saved =

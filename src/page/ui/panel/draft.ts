@@ -2,6 +2,7 @@ import type { Area } from "../../../protocol/inbox.ts";
 import { pageHost } from "../../host.ts";
 import { byUser } from "../isolation.ts";
 import { pickArea } from "../pick/area-picker.tsx";
+import { componentOf } from "../pick/component.ts";
 import { type ElementFacts, factsOf, shortName } from "../pick/describe.ts";
 import { pickElement } from "../pick/element-picker.tsx";
 import { Store, savedStore } from "../store.ts";
@@ -103,7 +104,7 @@ export function attachElement(): void {
     draft.set({ open: true });
     if (!element) return;
     const facts = factsOf(element);
-    const label = [facts.clues[0]?.component, shortName(element)].filter(Boolean).join(" ");
+    const label = [componentOf(facts.clues), shortName(element)].filter(Boolean).join(" ");
     const known = draft.state.attachments.some(
       (other) => other.type === "element" && other.selector === facts.selector,
     );

@@ -48,9 +48,11 @@ export function Thread(): JSX.Element {
   );
 }
 
-function Stored({ message }: { message: Entry }): JSX.Element {
+function Stored({ message }: { message: Entry }): JSX.Element | null {
   const { id, type, text, attachments, state, copy } = message;
-  if (type === "reply") return <p class="bubble reply">{text}</p>;
+  // The result of the agent's own code is nothing that the user said.
+  if (type === "late_result") return null;
+  if (type === "reply") return <p class="bubble reply">{withEmphasis(text)}</p>;
   const drop = async (): Promise<void> => {
     if (!(await pageHost().request("inbox.drop", id)))
       throw new Error("It is already being typed in the terminal.");
@@ -65,6 +67,14 @@ function Stored({ message }: { message: Entry }): JSX.Element {
       )}
     </Own>
   );
+}
+
+/** Agents write Markdown, of which code and bold are worth showing. It becomes elements, never markup. */
+function withEmphasis(text: string): ComponentChildren {
+  return text.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((part, at) => {
+    if (at % 2 === 0) return part;
+    return part.startsWith("`") ? <code>{part.slice(1, -1)}</code> : <strong>{part.slice(2, -2)}</strong>;
+  });
 }
 
 function Waiting({ message, connected }: { message: Unsent; connected: boolean }): JSX.Element {

@@ -44,6 +44,13 @@ export function cluesOf(element: Element): SourceClue[] {
   return [];
 }
 
+/** The nearest component that is the app's own, and not a library's. The first frame of a stack is React's. */
+export function componentOf(clues: SourceClue[]): string | undefined {
+  const placeOf = ({ file, stack }: SourceClue): string =>
+    file ?? stack?.split("\n").filter((line) => /:\d+/.test(line))[1] ?? "";
+  return (clues.find((clue) => !placeOf(clue).includes("node_modules")) ?? clues[0])?.component;
+}
+
 function reactClues(element: Element): SourceClue[] {
   const key = Object.keys(element).find((name) => name.startsWith("__reactFiber$"));
   const clues: SourceClue[] = [];

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useReducer, useState } from "preact/hooks";
 import { UI_TAG } from "../../host.ts";
 import { byUser } from "../isolation.ts";
-import { cluesOf } from "./component.ts";
+import { cluesOf, componentOf } from "./component.ts";
 import { shortName } from "./describe.ts";
 import { boxStyle, Overlay, showPicker } from "./overlay.tsx";
 
@@ -45,7 +45,7 @@ function ElementPicker({ hint, finish }: { hint: string; finish(element?: Elemen
 
 function Highlight({ element }: { element: Element }): JSX.Element {
   const box = element.getBoundingClientRect();
-  const component = cluesOf(element)[0]?.component;
+  const component = componentOf(cluesOf(element));
   const top =
     box.top > LABEL_HEIGHT + 4
       ? box.top - LABEL_HEIGHT
