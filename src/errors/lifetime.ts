@@ -16,8 +16,10 @@ export function isOver({ event, category }: Occurrence, turns: readonly Turn[]):
   if (event.type === "alert" && event.data.phase === "runtime") return false;
   return turns.some((turn) => {
     if (turn.type !== "milestone" || turn.seq < event.seq || !sameSource(event, turn)) return false;
-    const { milestone, files } = turn.data;
+    const { milestone, files, pattern } = turn.data;
     if (milestone === "started" || event.type !== "alert") return true;
+    if (milestone === "reloaded") return event.data.phase === "startup";
+    if (pattern && pattern !== event.data.pattern) return false;
     const broken = event.data.frame?.file;
     return event.data.phase === "build" && (!files || !broken || files.includes(broken));
   });
@@ -33,7 +35,7 @@ export function isOlder(occurrence: Occurrence, turns: readonly Turn[]): boolean
       return since && (turn.data.cause !== "rebuild" || wasEditedSince(occurrence));
     }
     const replacesCode =
-      event.type === "alert" && event.data.phase === "runtime" && turn.data.milestone === "started";
+      event.type === "alert" && event.data.phase === "runtime" && turn.data.milestone !== "built";
     return replacesCode && turn.seq > event.seq && sameSource(event, turn);
   });
 }

@@ -111,7 +111,10 @@ export interface AlertData {
 
 /** A turn in a process's life after which some of its alerts no longer hold. */
 export interface MilestoneData {
-  milestone: "started" | "built";
+  /** `reloaded`: a watcher inside the process started the program again, while the compilers beside it ran on. */
+  milestone: "started" | "reloaded" | "built";
+  /** The compiler that has built, by the `pattern` of its alerts. */
+  pattern?: string;
   /** The files that were built, where the output names them; otherwise everything was. */
   files?: string[];
 }
