@@ -1,4 +1,5 @@
 import { closeSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
+import { MAX_DAEMON_LOG_BYTES } from "../platform/log.ts";
 import { makeFolder, type Paths, statePaths } from "../platform/paths.ts";
 import { daemonCommands, PROXY_RUNTIME_ENV } from "../platform/self.ts";
 import { Failure, messageOf } from "../protocol/failure.ts";
@@ -7,7 +8,6 @@ const START_DEADLINE_MS = 20_000;
 const POLL_MS = 10;
 /** After losing the lock, how long to give its holder to start listening, or to finish shutting down. */
 const RETRY_MS = 1000;
-const MAX_LOG_BYTES = 2 * 1024 * 1024;
 
 /** Returns once a daemon answers `probe`: ours, or that of a client that raced us to the lock. */
 export async function startDaemon(probe: () => Promise<number | undefined>): Promise<void> {
@@ -31,7 +31,7 @@ export async function startDaemon(probe: () => Promise<number | undefined>): Pro
 function prepareLog({ logs, daemonLog }: Paths): number {
   makeFolder(logs);
   const size = statSync(daemonLog, { throwIfNoEntry: false })?.size ?? 0;
-  if (size <= MAX_LOG_BYTES) return size;
+  if (size <= MAX_DAEMON_LOG_BYTES) return size;
   try {
     renameSync(daemonLog, `${daemonLog}.1`);
   } catch {

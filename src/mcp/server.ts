@@ -1,5 +1,4 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import {
   CallToolRequestSchema,
   type CallToolResult,
@@ -13,6 +12,7 @@ import { VERSION } from "../protocol/version.ts";
 import { daemonBackend, inProcessBackend } from "./backend.ts";
 import { listTools } from "./listing.ts";
 import { trackCaller } from "./project-root.ts";
+import { stdioTransport } from "./stdio.ts";
 
 const PROGRESS_EVERY_MS = 2000;
 /** Once stdin has closed, how long the calls that it already carried may take to be answered. */
@@ -59,12 +59,12 @@ export async function serveMcp({ legacy, structured = false, channel }: McpOptio
     };
   }
   process.stdout.on("error", backend.exit);
-  process.stdin.once("end", async () => {
+  const transport = stdioTransport(async () => {
     await Bun.sleep(0);
     await Promise.race([Promise.all(inFlight), Bun.sleep(DRAIN_MS)]);
     setImmediate(() => process.stdout.write("", backend.exit));
   });
-  await server.connect(new StdioServerTransport());
+  await server.connect(transport);
 }
 
 function toMcpResult(

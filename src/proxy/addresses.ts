@@ -10,7 +10,8 @@ const PROBE_TIMEOUT_MS = 1000;
 /** The same target always gets the same port, so bookmarks, cookies and storage survive. FNV-1a, 32 bits. */
 export function defaultPort(targetUrl: string): number {
   let hash = 0x811c9dc5;
-  for (const byte of Buffer.from(targetUrl.replace(/\/+$/, ""))) hash = Math.imul(hash ^ byte, 0x01000193);
+  for (const byte of Buffer.from(targetUrl.replace(/(?<!\/)\/+$/, "")))
+    hash = Math.imul(hash ^ byte, 0x01000193);
   return 10_000 + ((hash >>> 0) % 50_000);
 }
 

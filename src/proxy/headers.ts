@@ -40,7 +40,8 @@ const ADDRESS = /(^|<|^\d+\s*[;,]\s*url=['"]?)((?:https?:)?\/\/[^/?#\s>'"]+)/gi;
 export function appOrigin({ options, target }: Site, { origin }: Visit): string {
   if (options.preserve_host) return origin;
   // Apps that tell tenants apart by subdomain keep theirs.
-  const subdomain = target.hostname === "localhost" && /\/\/(.+\.)localhost(?::\d+)?$/.exec(origin)?.[1];
+  const subdomain =
+    target.hostname === "localhost" && /^https?:\/\/(.+\.)localhost(?::\d+)?$/.exec(origin)?.[1];
   return subdomain ? `${target.protocol}//${subdomain}${target.host}` : target.origin;
 }
 
@@ -87,7 +88,7 @@ export function browserHeaders(
 }
 
 function connectionOptions(connection: string | undefined): string[] | undefined {
-  return !connection || connection === "keep-alive" ? undefined : connection.toLowerCase().split(/\s*,\s*/);
+  return !connection || connection === "keep-alive" ? undefined : connection.toLowerCase().split(/[\s,]+/);
 }
 
 function toProxy(site: Site, visit: Visit, value: string): string {

@@ -68,7 +68,7 @@ export class ProxyManager {
   /** Brings back the proxies that the last daemon left running. */
   async restore(): Promise<void> {
     for (const { options, port, key, token } of this.#store.all()) {
-      if (!existsSync(options.project)) this.#store.remove(options);
+      if (!existsSync(options.project)) this.#unsave(options);
       else
         await this.#launch(options, { key, token }, port).catch((error) =>
           logWarning(`Proxy ${options.id}`, error),
@@ -88,7 +88,7 @@ export class ProxyManager {
     const proxy = this.find(project, id);
     this.#forget(proxy);
     for (const listener of this.#onStop) listener(proxy);
-    this.#store.remove(proxy.options);
+    this.#unsave(proxy.options);
   }
 
   async stopAll(): Promise<void> {
@@ -197,6 +197,14 @@ export class ProxyManager {
       this.#store.save({ options, port, ...secrets });
     } catch (error) {
       logWarning(`Proxy ${options.id} could not be saved, and will not outlive this daemon`, error);
+    }
+  }
+
+  #unsave(options: ProxyOptions): void {
+    try {
+      this.#store.remove(options);
+    } catch (error) {
+      logWarning(`Proxy ${options.id} is still saved, so the next daemon will bring it back`, error);
     }
   }
 

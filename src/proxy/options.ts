@@ -63,5 +63,5 @@ function webAddress(parameter: string, given: string): string {
       `${parameter} ${JSON.stringify(given)} is not an http or https URL without credentials. Write it like http://localhost:3000.`,
     );
   }
-  return address.replace(/\/+$/, "");
+  return address.replace(/(?<!\/)\/+$/, "");
 }

@@ -104,7 +104,7 @@ export class DevProxy implements Site {
   }
 
   setPublicUrl(url: string | undefined): void {
-    this.#tunnelUrl = url?.replace(/\/+$/, "");
+    this.#tunnelUrl = url?.replace(/(?<!\/)\/+$/, "");
   }
 
   /** Whether `url` leads to this proxy. */

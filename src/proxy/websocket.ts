@@ -34,7 +34,7 @@ function connect(site: Site, visit: Visit): WebSocket {
   const forwarded = Object.entries(upstreamHeaders(site, visit));
   return new WebSocket(site.target.origin.replace(/^http/, "ws") + visit.path, {
     headers: Object.fromEntries(forwarded.filter(([name]) => !name.startsWith("sec-websocket-"))),
-    protocols: visit.headers["sec-websocket-protocol"]?.split(/\s*,\s*/),
+    protocols: visit.headers["sec-websocket-protocol"]?.match(/[^\s,]+/g) ?? undefined,
     tls: site.upstreamTls,
   } as Bun.WebSocketOptions);
 }

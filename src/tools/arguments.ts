@@ -52,7 +52,9 @@ function coerce(value: unknown, node: SchemaNode, prefix: string, tool: string):
       return typeof value === "number" || typeof value === "boolean" ? String(value) : value;
     case "number":
     case "integer":
-      return typeof value === "string" && /^\s*-?\d*\.?\d+\s*$/.test(value) ? Number(value) : value;
+      return typeof value === "string" && /^\s*-?(?:\d+(?:\.\d+)?|\.\d+)\s*$/.test(value)
+        ? Number(value)
+        : value;
     case "boolean":
       return typeof value === "string" && /^(?:true|false)$/i.test(value) ? /^t/i.test(value) : value;
     case "array": {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { launchChromium } from "../support/chromium.ts";
+import { launchChromium, waitForText } from "../support/chromium.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { eventually, until } from "../support/until.ts";
 
@@ -26,7 +26,7 @@ test("an agent runs a Vite app, proxies it and reads its errors, and all of it o
 
   // A hot update through the proxy keeps the component's state.
   box.write({ "src/Banner.jsx": "export function Banner() {\n  return <h1>Sale</h1>;\n}\n" });
-  await page.waitForSelector("h1::-p-text(Sale)");
+  await waitForText(page, "h1", "Sale");
   expect(await page.$eval("#add", (button) => button.textContent)).toBe("Add (1)");
 
   await page.click("#total");
@@ -64,7 +64,7 @@ test("an agent runs a Vite app, proxies it and reads its errors, and all of it o
 
   // Mending the file cures its compile error, and the others are from before the update.
   box.write({ "src/Banner.jsx": "export function Banner() {\n  return <h1>Mended</h1>;\n}\n" });
-  await page.waitForSelector("h1::-p-text(Mended)");
+  await waitForText(page, "h1", "Mended");
   await eventually(async () => {
     const { errors } = await next.json("get_errors", { raw: true });
     expect(errors).toMatchObject([

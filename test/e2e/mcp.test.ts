@@ -172,3 +172,16 @@ test("legacy mode serves the same tools with no daemon, and its processes end wi
   await agent.close();
   await until(() => !isAlive(pid));
 });
+
+test("a call of 11 MB is served, one past the limit is refused, and the server goes on", async () => {
+  await using box = new Sandbox();
+  const agent = await box.mcp();
+  const withPicture = (megabytes: number) => ({
+    action: "baseline",
+    name: "large",
+    pages: [{ url: "/", screenshot_data: "A".repeat(megabytes * 1024 * 1024) }],
+  });
+  expect(await agent.error("snapshot", withPicture(11))).toContain("is not a whole PNG file");
+  await expect(agent.call("snapshot", withPicture(65))).rejects.toThrow("over the limit of 64 MB");
+  expect(await agent.json("proc", { action: "list" })).toMatchObject({ count: 0 });
+});

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Browser } from "puppeteer-core";
+import type { Browser, Page } from "puppeteer-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
@@ -44,4 +44,12 @@ export async function launchChromium(args: string[] = []): Promise<Browser> {
     acceptInsecureCerts: true,
     args: [...OFFLINE, ...asRoot, ...args],
   });
+}
+
+/** Under Bun, puppeteer ignores its own `::-p-text()`, so a wait for that would not wait. */
+export async function waitForText(page: Page, selector: string, text: string) {
+  await page.waitForFunction(
+    `document.querySelector(${JSON.stringify(selector)})?.textContent.includes(${JSON.stringify(text)})`,
+    { polling: 20 },
+  );
 }

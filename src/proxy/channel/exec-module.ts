@@ -17,10 +17,10 @@ export function toModule(code: string): string {
 
 function withReturns(code: string): string {
   // As in a console, `{a: 1}` is an object and not a block. A lone function is meant to be called.
-  const lone = attempt(`(${code.replace(/[;\s]+$/, "")}\n)`);
+  const lone = attempt(`(${code.replace(/(?<![;\s])[;\s]+$/, "")}\n)`);
   if (lone?.length === 1 && lone[0]?.type === "ExpressionStatement") {
     const call = /Function/.test(lone[0].expression.type) ? "()" : "";
-    return `return (${code.replace(/[;\s]+$/, "")}\n)${call};`;
+    return `return (${code.replace(/(?<![;\s])[;\s]+$/, "")}\n)${call};`;
   }
   try {
     const ends = lastExpressions(parse(code, OPTIONS).body);

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "puppeteer-core";
-import { launchChromium } from "../../support/chromium.ts";
+import { launchChromium, waitForText } from "../../support/chromium.ts";
 import { connected, serveApp } from "../../support/proxied.ts";
 import { openShop } from "../../support/shops.ts";
 import { until } from "../../support/until.ts";
@@ -23,14 +23,14 @@ test("Next.js hydrates, hot-updates, runs a server action and streams, also unde
   // Next.js itself refuses hot updates to a page at this address.
   await page.goto(shop.url.replace("localhost", "127.0.0.1"));
   await page.locator("fieldset:enabled #add").click();
-  await page.waitForSelector("#add::-p-text(Added 1)");
+  await waitForText(page, "#add", "Added 1");
   const counter = readFileSync(join(shop.box.project, "app/counter.jsx"), "utf8");
   shop.box.write({ "app/counter.jsx": counter.replace("Added", "In cart") });
-  await page.waitForSelector("#add::-p-text(In cart 1)");
+  await waitForText(page, "#add", "In cart 1");
 
   await page.type("input[name=name]", "Kim");
   await page.keyboard.press("Enter");
-  await page.waitForSelector("h1::-p-text(Kim)");
+  await waitForText(page, "h1", "Kim");
   await until(() => page.url() === `${shop.url.replace("localhost", "127.0.0.1")}/?name=Kim`);
 
   await page.evaluate("location = '/stream'");
@@ -58,7 +58,7 @@ test("a Django login passes its CSRF check, and a forged form from another origi
   await page.type("[name=username]", "kim");
   await page.type("[name=password]", "s3cret");
   await page.keyboard.press("Enter");
-  await page.waitForSelector("h1::-p-text(Signed in as kim)");
+  await waitForText(page, "h1", "Signed in as kim");
   expect(page.url()).toBe(`${shop.url}/account`);
   expect(
     await shop.agent.text("proxylog", { raw: true, url_pattern: "/login", methods: ["POST"], limit: 1 }),

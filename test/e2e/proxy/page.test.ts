@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } fr
 import { readFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import type { Browser, Page } from "puppeteer-core";
-import { launchChromium } from "../../support/chromium.ts";
+import { launchChromium, waitForText } from "../../support/chromium.ts";
 import { connected, NAVIGATION, proxiedApp, proxyFor, raw, serveApp } from "../../support/proxied.ts";
 import { type McpSession, Sandbox } from "../../support/sandbox.ts";
 import { eventually, until } from "../../support/until.ts";
@@ -123,7 +123,7 @@ describe("the app notices nothing", () => {
       ["p", "/assigned"],
     ]) {
       await page.click(selector);
-      await page.waitForSelector(`p::-p-text("${path}")`);
+      await waitForText(page, "p", path);
       expect(await page.evaluate("location.href")).toBe(site.url + path);
     }
     expect(await site.log({ url_pattern: "/api" })).toMatchObject([{ status_code: 200 }]);
