@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { captured } from "../process/scan.ts";
 import { djangoPython } from "../support/python.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { eventually } from "../support/until.ts";
@@ -51,3 +52,26 @@ test.each([
     });
   },
 );
+
+test("of several tools in one process, each ends only its own errors", async () => {
+  await using box = new Sandbox();
+  const mcp = await box.mcp();
+  box.write({ printed: "" });
+  await mcp.json("run", { raw: true, id: "tools", command: "tail -f printed" });
+  const after = (output: string, categories: string[]) => {
+    appendFileSync(join(box.project, "printed"), output);
+    return eventually(async () => {
+      const { errors } = await mcp.json("get_errors", { raw: true });
+      expect(errors.map(({ category }) => category).sort()).toEqual(categories);
+    });
+  };
+  const [crash] = captured("nodemon").split("[nodemon] restarting");
+  const tsc =
+    "src/App.tsx(1,7): error TS2322: Type 'string' is no number.\nFound 1 error. Watching for file changes.\n";
+  const vite = "[vite] Internal server error: Unexpected token\n  File: src/App.tsx:2:25\n";
+  const go = "./main.go:4:2: undefined: total\n";
+  await after(tsc + vite + go + crash, ["Build error", "Compile error", "TS2322", "TypeError"]);
+  await after("[nodemon] restarting due to changes...\n", ["Build error", "TS2322"]);
+  await after("[vite] hmr update /src/App.tsx\n", ["TS2322"]);
+  await after("Found 0 errors. Watching for file changes.\n", []);
+});

@@ -19,7 +19,7 @@ export const STORIES: Record<string, string[]> = {
   django: [
     "runtime KeyError: 'total' @ /app/shop/urls.py:5",
     "startup SyntaxError: expected ':' @ /app/shop/urls.py:4",
-    "started",
+    "reloaded",
   ],
   "go-compile": [
     "build Compile error: declared and not used: count @ /app/main.go:4:2",
@@ -74,7 +74,7 @@ export const STORIES: Record<string, string[]> = {
   ],
   nodemon: [
     "startup TypeError: Cannot read properties of undefined (reading 'length') @ /app/server.js:2:21",
-    "started",
+    "reloaded",
   ],
   "npm-missing-script": ['startup npm error: Missing script: "serve"'],
   "npm-no-manifest": [

@@ -8,6 +8,8 @@ const BUILD_ENDS: Record<string, { succeeded: RegExp; failed?: RegExp }> = {
   rust: { succeeded: /^\[Running[: ]/ },
   go: { succeeded: /\bbuilding\.\.\.$/ },
 };
+/** These watch by themselves even before they have said so. */
+const DEV_SERVERS = ["vite", "next", "webpack"];
 const VITE_UPDATE = /\[vite\] (?:\(\w+\) )?(?:hmr update|page reload) (.*)/;
 const EDIT_POLL_MS = 100;
 const MAX_FILES = 1000;
@@ -22,10 +24,11 @@ export class Builds {
   /** For each compiler, its broken files with the time of their last edit. */
   readonly #broken = new Map<string, Map<string, number | undefined>>();
   readonly #ended = new Set<string>();
+  readonly #watching = new Set(DEV_SERVERS);
   #poll?: Timer;
 
-  /** `over` is given the files whose errors no longer hold, or none when that is all of them. */
-  constructor(private readonly over: (files?: string[]) => void) {}
+  /** `over` is given the files whose errors no longer hold, or none when that is all of the compiler's. */
+  constructor(private readonly over: (compiler: string, files?: string[]) => void) {}
 
   /** To be called before the error is recorded. */
   failed(compiler: string, file: string = NO_FILE): void {
@@ -48,10 +51,19 @@ export class Builds {
       !!updated?.some((path) => file.replaceAll("\\", "/").endsWith(path.replace(/\?.*| \(x\d+\)$/, "")));
     if (updated) return () => this.#clear("vite", names);
     for (const [compiler, { succeeded, failed }] of Object.entries(BUILD_ENDS)) {
-      if (succeeded.test(line)) return () => this.#clear(compiler, () => true);
-      if (failed?.test(line)) return () => this.#ended.add(compiler);
+      const cleared = succeeded.test(line);
+      if (!cleared && !failed?.test(line)) continue;
+      this.#watching.add(compiler);
+      return cleared ? () => this.#clear(compiler, () => true) : () => this.#ended.add(compiler);
     }
     return undefined;
+  }
+
+  /** A reloader runs its command again, like `go run`, and with it each compiler that does not watch by itself. */
+  reloaded(): void {
+    for (const compiler of this.#broken.keys()) {
+      if (!this.#watching.has(compiler)) this.#clear(compiler, () => true);
+    }
   }
 
   stop(): void {
@@ -69,7 +81,7 @@ export class Builds {
     const files = this.#broken.get(compiler);
     const cleared = [...(files?.keys() ?? [])].filter(isOver);
     for (const file of cleared) files?.delete(file);
-    if (cleared.length > 0) this.over(cleared.includes(NO_FILE) ? undefined : cleared);
+    if (cleared.length > 0) this.over(compiler, cleared.includes(NO_FILE) ? undefined : cleared);
   }
 
   #editedAt(file: string): number | undefined {

@@ -60,7 +60,9 @@ export class AlertScanner {
     const reader = (): BlockReader =>
       new BlockReader([...rules.custom, ...PATTERNS], (found) => this.#record(found));
     this.#readers = { stdout: reader(), stderr: reader() };
-    this.#builds = new Builds((files) => events.record("milestone", { milestone: "built", files }));
+    this.#builds = new Builds((pattern, files) =>
+      events.record("milestone", { milestone: "built", pattern, files }),
+    );
   }
 
   line(stream: Stream, whole: string): void {
@@ -100,7 +102,8 @@ export class AlertScanner {
   }
 
   #reloaded(): void {
-    if (this.#failedToStart) this.events.record("milestone", { milestone: "started" });
+    if (this.#failedToStart) this.events.record("milestone", { milestone: "reloaded" });
+    this.#builds.reloaded();
     this.#serving = false;
     this.#failedToStart = false;
   }
