@@ -122,6 +122,16 @@ export const STORIES: Record<string, string[]> = {
     'build Build error: Failed to resolve import "./Cart.tsx" from "src/App.tsx". Does the file exist? @ /app/src/App.tsx:1:7',
     "built /app/src/App.tsx",
   ],
+  "vite-svelte": [
+    "build Build error: Unexpected token @ /app/src/App.svelte:2:10",
+    "build Build error: `</b>` attempted to close an element that was not open @ /app/src/App.svelte:4:6",
+  ],
+  "vite-vue": [
+    "build Build error: [vue/compiler-sfc] Unexpected token (2:10) @ /app/src/App.vue:2:10",
+    "built /app/src/App.vue",
+    "build Build error: Element is missing end tag. @ /app/src/App.vue:4:11",
+    "built /app/src/App.vue",
+  ],
   "vite-first-load": [
     "build Build error: Unexpected token @ /app/src/App.tsx:2:25",
     "build Build error: [postcss] ENOENT: no such file or directory, open './nope.css' @ /app/src/a.css",
