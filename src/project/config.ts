@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Paths } from "../platform/paths.ts";
+import { readTextFile } from "../platform/text-file.ts";
 import { Failure } from "../protocol/failure.ts";
 import { CONFIG_FILE, type Config } from "./config-format.ts";
 import { upward } from "./folders.ts";
-import { readTextFile } from "./text-file.ts";
 import { type ConfigFile, trustOf } from "./trust.ts";
 
 const MAX_CONFIG_BYTES = 256 * 1024;

@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { logDebug, logWarning } from "../platform/log.ts";
+import { readTextFile } from "../platform/text-file.ts";
 import { codeOf, Failure, messageOf } from "../protocol/failure.ts";
 import { browsersRefuse, isEveryInterface, isListening } from "./addresses.ts";
 import type { ProxyOptions } from "./options.ts";
@@ -82,7 +82,7 @@ export class Listener {
       this.#server = Bun.serve<SocketPeer>({
         hostname: bind_address,
         port,
-        tls: tls_cert && tls_key ? { cert: readFileSync(tls_cert), key: readFileSync(tls_key) } : undefined,
+        tls: tls_cert && tls_key ? { cert: readPem(tls_cert), key: readPem(tls_key) } : undefined,
         development: false,
         reusePort: false,
         idleTimeout: 0,
@@ -111,4 +111,10 @@ export class Listener {
       throw new Failure(`Cannot listen on ${bind_address}, port ${port}: ${messageOf(error)}. ${advice}`);
     }
   }
+}
+
+function readPem(path: string): string {
+  const text = readTextFile(path);
+  if (text) return text;
+  throw new Error(`${path} is missing, empty or not a file`);
 }

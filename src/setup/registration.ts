@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { readTextFile } from "../platform/text-file.ts";
 import { upward } from "../project/folders.ts";
 import { tableOf } from "../project/json.ts";
-import { readTextFile } from "../project/text-file.ts";
 import {
   CLIENTS,
   type ClientName,

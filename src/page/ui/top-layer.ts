@@ -16,7 +16,12 @@ export function keepOnTop(host: HTMLElement, layer: HTMLElement): void {
     if (host.parentNode === home) return;
     home.append(host);
     raise();
+    // Watching the whole document for a removal would cost a busy page on each of its changes.
+    removals.disconnect();
+    for (let at: Node | null = home; at; at = at instanceof ShadowRoot ? at.host : at.parentNode)
+      removals.observe(at, { childList: true });
   };
+  const removals = new MutationObserver(settle);
   const notice = (node: unknown): void => {
     if (!(node instanceof HTMLDialogElement) || modals.includes(node) || !node.matches(":modal")) return;
     modals.push(node);
@@ -26,7 +31,7 @@ export function keepOnTop(host: HTMLElement, layer: HTMLElement): void {
   new MutationObserver((records) => {
     for (const { target } of records) notice(target);
     settle();
-  }).observe(document, { subtree: true, childList: true, attributeFilter: ["open"] });
+  }).observe(document, { subtree: true, attributeFilter: ["open"] });
   // The observer does not see into shadow roots, but a dialog there takes the focus as it opens.
   const noticeFocused = (event: Event): void => {
     for (const node of event.composedPath()) notice(node);

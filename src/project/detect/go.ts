@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { readTextFile } from "../text-file.ts";
+import { readTextFile } from "../../platform/text-file.ts";
 import { type Project, plainScripts } from "./project.ts";
 
 export function detectGo(folder: string): Project | undefined {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { readTextFile } from "../../platform/text-file.ts";
 import { Failure, messageOf } from "../../protocol/failure.ts";
 import { upward } from "../folders.ts";
 import { parseJsonTable, type Table, tableOf } from "../json.ts";
-import { readTextFile } from "../text-file.ts";
 import type { Project } from "./project.ts";
 
 const LOCKFILES = {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readTextFile } from "../text-file.ts";
+import { readTextFile } from "../../platform/text-file.ts";
 import { type Project, plainScripts } from "./project.ts";
 
 const MARKERS = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
