@@ -1,8 +1,8 @@
 import { decode, encode } from "fast-png";
+import { pngSize } from "../platform/png.ts";
 import { Failure } from "../protocol/failure.ts";
 
 const MAX_PIXELS = 40_000_000;
-const SIGNATURE = "89504e470d0a1a0a";
 
 export interface Pixels {
   width: number;
@@ -13,15 +13,15 @@ export interface Pixels {
 
 /** Any kind of PNG. `what` names it in a failure. */
 export async function decodePng(png: Uint8Array, what: string): Promise<Pixels> {
-  const bytes = Buffer.from(png.buffer, png.byteOffset, png.length);
   const damaged = new Failure(`${what} is not a whole PNG file. Take the screenshot again.`);
-  if (bytes.length < 33 || bytes.toString("hex", 0, 8) !== SIGNATURE) throw damaged;
-  if (bytes.readUInt32BE(16) * bytes.readUInt32BE(20) > MAX_PIXELS)
+  const size = pngSize(png);
+  if (!size) throw damaged;
+  if (size.width * size.height > MAX_PIXELS)
     throw new Failure(`${what} has over 40 million pixels. Use a smaller one.`);
   try {
     // The runtime reads every depth, palette and interlacing natively, and writes plain RGBA.
     const { width, height, data, channels } = decode(
-      await new Bun.Image(bytes).png({ compressionLevel: 0 }).bytes(),
+      await new Bun.Image(png).png({ compressionLevel: 0 }).bytes(),
     );
     if (channels === 4) return { width, height, data: data as Uint8Array };
   } catch {

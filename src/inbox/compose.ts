@@ -1,4 +1,5 @@
 import type { Captures } from "../platform/captures.ts";
+import { pngSize } from "../platform/png.ts";
 import { UsageFailure } from "../protocol/failure.ts";
 import type { Attachment, SourceClue } from "../protocol/inbox.ts";
 import { clip } from "../protocol/text.ts";
@@ -6,7 +7,6 @@ import type { Origin } from "./origin.ts";
 import { outlineOf } from "./outline.ts";
 import type { Submission } from "./submission.ts";
 
-const PNG_SIGNATURE = "89504e470d0a1a0a";
 /** Model APIs refuse a side of 2000 px or more once a conversation has many images. */
 const MAX_IMAGE_SIDE = 1990;
 const MAX_IMAGE_PIXELS = 64_000_000;
@@ -115,11 +115,9 @@ export class Composer {
 
 export function decodePng(base64: string): { bytes: Buffer; width: number; height: number } {
   const bytes = Buffer.from(base64.replace(/^data:image\/png;base64,/, ""), "base64");
-  if (bytes.length < 24 || bytes.toString("hex", 0, 8) !== PNG_SIGNATURE) {
-    throw new UsageFailure("The image is not a PNG. Send one in base64.");
-  }
-  const [width, height] = [bytes.readUInt32BE(16), bytes.readUInt32BE(20)];
-  if (width * height > MAX_IMAGE_PIXELS)
+  const size = pngSize(bytes);
+  if (!size) throw new UsageFailure("The image is not a PNG. Send one in base64.");
+  if (size.width * size.height > MAX_IMAGE_PIXELS)
     throw new UsageFailure("The image is over 64 megapixels. Capture a smaller area.");
-  return { bytes, width, height };
+  return { bytes, ...size };
 }
