@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import type { Command } from "commander";
+import { scripts } from "../../package.json";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { proxiedApp, raw } from "../support/proxied.ts";
-import { Sandbox } from "../support/sandbox.ts";
+import { ROOT, Sandbox } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 
 test("every command's help has an example", async () => {
@@ -70,7 +71,14 @@ test.each([
   ],
 ])("the demo, %s, trips a bug, prints it and leaves nothing behind", async (_, env, effect) => {
   await using box = new Sandbox();
-  const { stdout, code } = await box.cli(["demo"], { env: { ...env, TMPDIR: box.project } });
+  // What `npm start` runs once it has built.
+  const start = scripts.start.replace("npm run build && ", "");
+  const demo = Bun.spawn(["sh", "-c", start], {
+    cwd: ROOT,
+    env: { ...box.env, ...env, TMPDIR: box.project },
+    stderr: "ignore",
+  });
+  const [stdout, code] = await Promise.all([demo.stdout.text(), demo.exited]);
   expect(stdout).toStartWith("=== Errors (1) ===\n\n[process:shop] TypeError");
   expect(stdout).toContain("→ server.js:10:");
   expect(stdout).toMatch(effect);

@@ -74,7 +74,7 @@ async function tripABug(url: string): Promise<void> {
 }
 
 async function watch(url: string, folder: string, ending: AbortSignal): Promise<void> {
-  await print(`${paint("bold", "The demo shop is open at")} ${paint("cyan", url)}
+  await print(`${paint("bold", "Open the demo shop at")} ${paint("cyan", url)}
 
 Its three buttons are broken. Press them, and see here what an agent is told.
 Write to the agent from the badge in the page's corner. The source is in ${folder}.
