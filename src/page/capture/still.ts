@@ -1,5 +1,5 @@
 import type { Box } from "../../protocol/page-engine.ts";
-import { everyElement, intersection, matching, plainRect, selectorMaker } from "../diagnostics/elements.ts";
+import { DEV_TOOLS, everyElement, intersection, matching, plainRect, selectorMaker } from "../diagnostics/elements.ts";
 import { settled } from "../quiet.ts";
 
 /** Runs in the managed browser, around a baseline's screenshot. Boxes count from the document's corner. */
@@ -19,7 +19,7 @@ export async function holdStill(
   timeoutMs: number,
 ): Promise<{ height: number; masked: Box[] }> {
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(STILL);
+  sheet.replaceSync(`${STILL} ${DEV_TOOLS}{display:none!important}`);
   const roots = (): (Document | ShadowRoot)[] => [
     document,
     ...everyElement().flatMap(({ shadowRoot }) => shadowRoot ?? []),

@@ -2,6 +2,7 @@
 import { restoreAppAxe } from "../diagnostics/audits/app-axe.ts";
 import axe from "axe-core";
 import type { Examination, Severity } from "../diagnostics/audits/report.ts";
+import { DEV_TOOLS } from "../diagnostics/elements.ts";
 import { UI_TAG } from "../host.ts";
 
 restoreAppAxe();
@@ -30,7 +31,7 @@ export function examine(root: Element, level: string): Promise<Examination> {
 async function runAxe(root: Element, level: string): Promise<Examination> {
   const started = performance.now();
   const { violations, passes } = await axe.run(
-    { include: [root === document.documentElement ? document : root], exclude: [UI_TAG] },
+    { include: [root === document.documentElement ? document : root], exclude: [UI_TAG, DEV_TOOLS] },
     {
       runOnly: TAGS[level],
       resultTypes: ["violations"],

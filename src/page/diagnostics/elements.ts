@@ -1,7 +1,12 @@
-import { isContent, parentOf, shadowOf } from "../engine/dom.ts";
+import { isContent, matches, parentOf, shadowOf } from "../engine/dom.ts";
 import { UI_TAG } from "../host.ts";
 
 export type Target = string | Element;
+
+/** What frameworks add to a page in development. It is not the app's to fix. */
+export const DEV_TOOLS =
+  "nextjs-portal,astro-dev-toolbar,vite-error-overlay,#webpack-dev-server-client-overlay,#djDebug," +
+  "#nuxt-devtools-container,#__vue-devtools-container__,.tsqd-parent-container";
 
 export interface Rect {
   x: number;
@@ -41,11 +46,11 @@ export function viewportRect(): Rect {
   return plainRect({ x: 0, y: 0, width: clientWidth, height: clientHeight });
 }
 
-/** Every element under `root`, and `root` itself, through open shadow roots and without agnt's own. */
+/** Every element under `root`, and `root` itself, through open shadow roots and without agnt's own or a framework's tools. */
 export function everyElement(root: Element = document.documentElement): Element[] {
   const found: Element[] = [];
   const visit = (element: Element): void => {
-    if (element.localName === UI_TAG || !isContent(element)) return;
+    if (element.localName === UI_TAG || !isContent(element) || matches(element, DEV_TOOLS)) return;
     found.push(element);
     for (const child of shadowOf(element)?.children ?? []) visit(child);
     for (let child = element.firstElementChild; child; child = child.nextElementSibling) visit(child);
