@@ -1,4 +1,5 @@
 import { listeners } from "../platform/listeners.ts";
+import { processTable } from "../platform/process-table.ts";
 import { portOf } from "../proxy/addresses.ts";
 import type { ManagedProcess } from "./process.ts";
 
@@ -18,4 +19,13 @@ export async function checkHealth(processes: readonly ManagedProcess[]): Promise
     const before = everListened.get(process);
     process.lostPort = !port && before?.pid === pid ? before?.port : undefined;
   }
+}
+
+/** The ports that a process or its children listen on, whatever it has printed. */
+export async function openPortsOf({ record }: ManagedProcess): Promise<number[]> {
+  const family = (await processTable()).filter(({ group }) => group === record.pid).map(({ pid }) => pid);
+  const held = (await listeners().catch(() => [])).filter(
+    ({ mine, pids }) => mine && pids().some((pid) => family.includes(pid)),
+  );
+  return [...new Set(held.map(({ port }) => port))];
 }

@@ -9,19 +9,25 @@ const PATH = String.raw`(?:/[^\s"'<>()[\]{}|,;?#\x60]*)?`;
 const WITH_SCHEME = new RegExp(String.raw`\bhttps?://${HOST}:\d{1,5}(?!\d)${PATH}`, "gi");
 /** An address without a scheme may be a database's, unless the line says that it is served. */
 const SERVED_AT = new RegExp(String.raw`\b(?:listening|serving) (?:on|at):? (${HOST}:\d{1,5})(?!\d)`, "i");
+/** Hand-written servers mostly name just the port. */
+const SERVED_ON_PORT =
+  /\b(?:(?:listening|serving|running|started|ready|live|up) (?:on|at) port(?:\(s\))?:? |(?:listening|serving(?: HTTP)?) (?:on|at):? (?:\*?:)?)(\d{2,5})(?![\w.:/-]\w)(?!\d)/i;
+const NOT_THE_WEB = /redis|mongo|postgres|mysql|maria|database|debug(?:ger|ging)|inspector|socket|grpc|smtp/i;
 const TROUBLE = /\b(?:E[A-Z]{6,}|[Rr]efused|[Ff]ailed|in use|Error:)/;
 
 /** Finds the addresses that a process announces. */
 export class UrlTracker {
   readonly #found: string[] = [];
   #provisional: string[] = [];
+  /** From a line that named only a port. It gives way to a whole address. */
+  #guessed: string[] = [];
   #read = 0;
 
   /** With `matchers`, only what their `url` group matches is taken. */
   constructor(private readonly matchers: readonly UserPattern[] = []) {}
 
   get urls(): string[] {
-    return this.#found.length > 0 ? [...this.#found] : this.#provisional;
+    return [...([this.#found, this.#provisional].find((urls) => urls.length > 0) ?? this.#guessed)];
   }
 
   /** Whether the line added a URL. */
@@ -34,6 +40,8 @@ export class UrlTracker {
       const known = this.#found.some((other) => new URL(other).origin === new URL(url).origin);
       if (!known && this.#found.length < MAX_URLS) this.#found.push(url);
     }
+    if (this.#found.length + this.#guessed.length + this.matchers.length === 0)
+      this.#guessed = urlOfPortIn(text);
     return this.#found.length > before;
   }
 
@@ -51,12 +59,18 @@ export class UrlTracker {
 }
 
 export function announcesUrl(line: string): boolean {
-  return announced(line).some(Boolean);
+  return announced(line).some(Boolean) || urlOfPortIn(line).length > 0;
 }
 
 function announced(line: string): (string | undefined)[] {
   if (!/localhost|\.0\.[01]:|\]:/i.test(line) || TROUBLE.test(line)) return [];
   return line.match(WITH_SCHEME) ?? [SERVED_AT.exec(line)?.[1]];
+}
+
+function urlOfPortIn(line: string): string[] {
+  const port = SERVED_ON_PORT.exec(line)?.[1];
+  const url = port && !NOT_THE_WEB.test(line) && !TROUBLE.test(line) && normalise(`localhost:${port}`);
+  return url ? [url] : [];
 }
 
 /** A URL to open: browsers refuse the address that stands for every interface. */

@@ -1,4 +1,6 @@
 import { displayCommand } from "../process/command.ts";
+import { openPortsOf } from "../process/health.ts";
+import type { ManagedProcess } from "../process/process.ts";
 import { summaryOf } from "../process/status.ts";
 import { settled } from "../process/wait.ts";
 import { Failure } from "../protocol/failure.ts";
@@ -11,6 +13,8 @@ import { serverScript } from "./scripts.ts";
 
 /** The id of the proxy that goes in front of a detected dev script. */
 const APP_PROXY = "app";
+/** A server that listens, and has printed no URL for this long, is not waited for. */
+const SILENT_SERVER_MS = 20_000;
 
 export interface Plan {
   scripts: string[];
@@ -73,14 +77,13 @@ export async function bringUp(
   const follow = async (name: string): Promise<void> => {
     const process = await launch.ensure(name);
     const followers = plan.proxies.filter(({ script }) => script === name);
-    await settled(process, { signal, atLeastMs: followers.length > 0 ? URL_DEADLINE_MS : 0 });
+    await (followers.length > 0 ? waitForUrl(process, signal) : settled(process, { signal }));
     const { id, state, spec, urls } = process;
     report.processes.push({ id, command: displayCommand(spec.command), state, summary: summaryOf(process) });
     const [url] = urls;
     if (state === "failed" || (!process.active && followers.length > 0)) throw new ScriptFailure(process);
     if (url) await Promise.all(followers.map((proxy) => attempt(openAt(proxy, url))));
-    else if (followers.length > 0)
-      report.notices.push(`${name} has printed no URL yet. Its proxy starts when it does.`);
+    else if (followers.length > 0) report.notices.push(noUrlYet(name, await openPortsOf(process)));
     bare.push(...urls);
   };
 
@@ -93,4 +96,18 @@ export async function bringUp(
   const place = (id: string): number => plan.proxies.findIndex(({ name }) => name === id);
   report.proxies.sort((a, b) => place(a.id) - place(b.id));
   return { ...report, urls: report.proxies.length > 0 ? report.proxies.map(({ url }) => url) : bare };
+}
+
+async function waitForUrl(process: ManagedProcess, signal: AbortSignal): Promise<void> {
+  await settled(process, { signal, atLeastMs: SILENT_SERVER_MS });
+  if (process.active && process.urls.length === 0 && (await openPortsOf(process)).length === 0)
+    await settled(process, { signal, atLeastMs: URL_DEADLINE_MS - SILENT_SERVER_MS });
+}
+
+/** A port may be anything's, so it is for the user to say that it is the app. */
+function noUrlYet(script: string, ports: number[]): string {
+  const waiting = `${script} has printed no URL yet. Its proxy starts when it does.`;
+  if (ports.length === 0) return waiting;
+  const command = `agnt proxy start ${APP_PROXY} http://localhost:${ports[0]}`;
+  return `${waiting} It listens on ${ports.join(" and ")}; if that is the app, run: ${command}`;
 }

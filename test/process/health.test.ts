@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { checkHealth } from "../../src/process/health.ts";
+import { checkHealth, openPortsOf } from "../../src/process/health.ts";
 import { ProcessManager } from "../../src/process/manager.ts";
 import { summaryOf } from "../../src/process/status.ts";
 import { PROCESS_TABLES_V1 } from "../../src/process/store.ts";
@@ -10,7 +10,7 @@ import { until } from "../support/until.ts";
 
 const folderWith = scratchFolders();
 
-test("a watcher that outlives its server is noticed", async () => {
+test("a watcher that outlives its server is noticed, and so is a server that says nothing", async () => {
   const project = folderWith();
   const database = new Database(":memory:");
   database.run(PROCESS_TABLES_V1);
@@ -30,6 +30,13 @@ test("a watcher that outlives its server is noticed", async () => {
     await until(() => watcher.urls.length > 0);
     await checkHealth([watcher]);
     expect(summaryOf(watcher)).toBe(`running at http://localhost:${port}`);
+    const quiet = `node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => console.log(s.address().port))'; true`;
+    const silent = await processes.start(
+      { project, id: "silent", cwd: project, command: { ...command, program: quiet } },
+      { PATH: Bun.env.PATH ?? "" },
+    );
+    const silentPort = await until(() => Number(silent.read().lines[0]));
+    expect([await openPortsOf(silent), await openPortsOf(watcher)]).toEqual([[silentPort], []]);
     server.stop(true);
     await checkHealth([watcher]);
     expect(summaryOf(watcher)).toBe(`running, but no longer listens on port ${port}`);

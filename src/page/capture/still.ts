@@ -1,5 +1,12 @@
 import type { Box } from "../../protocol/page-engine.ts";
-import { DEV_TOOLS, everyElement, intersection, matching, plainRect, selectorMaker } from "../diagnostics/elements.ts";
+import {
+  DEV_TOOLS,
+  everyElement,
+  intersection,
+  matching,
+  plainRect,
+  selectorMaker,
+} from "../diagnostics/elements.ts";
 import { settled } from "../quiet.ts";
 
 /** Runs in the managed browser, around a baseline's screenshot. Boxes count from the document's corner. */

@@ -69,7 +69,12 @@ const PAIRS: Record<string, Record<string, string[]>> = {
       "<button><svg></svg></button>",
       `<button><svg></svg><span style='${SR_ONLY}'>Close</span></button>`,
     ],
-    "missing-label": ["<input placeholder=Email>", "<input aria-label=Email>", "<input hidden>", "<astro-dev-toolbar><input></astro-dev-toolbar>"],
+    "missing-label": [
+      "<input placeholder=Email>",
+      "<input aria-label=Email>",
+      "<input hidden>",
+      "<astro-dev-toolbar><input></astro-dev-toolbar>",
+    ],
     "missing-alt": [`<img src=${picture(9, 9)}>`, `<img alt="" src=${picture(9, 9)}>`],
     "missing-lang": [bare("<p>"), "<p>"],
   },
@@ -89,7 +94,11 @@ const PAIRS: Record<string, Record<string, string[]>> = {
     ],
   },
   "auditAccessibility()": {
-    "color-contrast": ["<p style=color:#bbb>faint", `<p style="color:#bbb;${SR_ONLY}">faint`, "<nextjs-portal><p style=color:#bbb>faint"],
+    "color-contrast": [
+      "<p style=color:#bbb>faint",
+      `<p style="color:#bbb;${SR_ONLY}">faint`,
+      "<nextjs-portal><p style=color:#bbb>faint",
+    ],
     "mouse-only": [
       "<div onclick=0>Buy</div>",
       "<div onclick=0><a href=/>Buy</a></div>",
