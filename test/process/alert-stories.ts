@@ -69,6 +69,10 @@ export const STORIES: Record<string, string[]> = {
     'startup UnhandledPromiseRejection: This error originated either by throwing inside of an async function without a catch block, or by rejecting a promise which was not handled with .catch(). The promise rejected with the reason "no stock".',
   ],
   "node-syntax": ["startup SyntaxError: Unexpected token '=' @ /app/server.js:2"],
+  "node-templates": [
+    "startup ReferenceError: notes is not defined @ /app/views/index.ejs:2",
+    "startup TypeError: Cannot read properties of undefined (reading 'name') @ /app/views/user.pug:2",
+  ],
   "node-uncaught": [
     "startup TypeError: Cannot read properties of undefined (reading 'length') @ /app/server.js:2:21",
   ],

@@ -14,7 +14,13 @@ export function stackFrames(lines: readonly string[]): Frame[] {
 function continues(line: string, block: readonly string[]): boolean {
   if (isIndented(line) || isCodeFrame(line) || /^(?:\}$|Emitted 'error' event)/.test(line)) return true;
   const stackBegan = block.some((earlier) => /^\s+at /.test(earlier));
-  return !stackBegan && block.length < MESSAGE_LINES && /^(?:$|- |Require stack:)/.test(line);
+  if (stackBegan || block.length >= MESSAGE_LINES) return false;
+  return /^(?:$|- |Require stack:)/.test(line) || (templatePlace(block).length > 0 && block.at(-1) === "");
+}
+
+/** EJS and Pug put the template's place where the message belongs, and the message under its source. */
+function templatePlace([first = ""]: readonly string[]): Frame[] {
+  return framesIn([NAMED.exec(first)?.[2] ?? ""], SOURCE_HEADER);
 }
 
 /** Node, and whatever else prints an `Error` as JavaScript does. */
@@ -29,6 +35,9 @@ export const node: Pattern = {
     const hasStack = block.some((line) => /^\s+at /.test(line));
     // In the middle of a line and without a stack, it is a test's name or a log's wording.
     if (!hasStack && !(text && first.replace(/^ ?⨯ /, "").startsWith(category))) return undefined;
+    const inTemplate = templatePlace(block);
+    const underSource = inTemplate.length > 0 && block.slice(1).find((line) => /^\S/.test(line));
+    if (underSource) return { category, message: underSource, frames: inTemplate };
     const cause = block.map((line) => /^\s+\[cause\]: (.*?)(?: \{)?$/.exec(line)?.[1]).findLast(Boolean);
     const message = text?.trim() || block.slice(1).find((line) => line && !/^\s+at /.test(line)) || category;
     return {
