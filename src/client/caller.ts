@@ -5,7 +5,7 @@ import type { Caller } from "../protocol/call.ts";
 import { Failure } from "../protocol/failure.ts";
 
 /** One project has one name, whichever link leads to it. */
-export function projectPath(path: string): string {
+function projectPath(path: string): string {
   try {
     return realpathSync(resolve(path));
   } catch {

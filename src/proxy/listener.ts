@@ -11,8 +11,6 @@ const MAX_RESTARTS_A_MINUTE = 5;
 
 export type Serve = (request: Request, server: Listening) => Response | Promise<Response>;
 
-export class PortUnavailable extends Failure {}
-
 /** A proxy's listening socket, which is opened again if it fails. */
 export class Listener {
   #server: Listening | undefined;
@@ -42,7 +40,7 @@ export class Listener {
       return;
     }
     const [port = 0] = ports;
-    throw new PortUnavailable(
+    throw new Failure(
       browsersRefuse(port)
         ? `Browsers refuse to load from port ${port}. Choose another port, or leave it out.`
         : `Port ${port} is in use on ${bind_address}. Leave port out, or free it with proc cleanup_port.`,

@@ -137,7 +137,7 @@ export class Sandbox {
   }
 }
 
-export function copyFixture(name: string, to: string) {
+function copyFixture(name: string, to: string) {
   const from = join(FIXTURES, name);
   cpSync(from, to, { recursive: true, filter: (path) => basename(path) !== "node_modules" });
   // Bundlers treat a symlinked node_modules as outside the project, so it is a real tree of hard links.

@@ -17,7 +17,7 @@ function tabIndexOf(element: Element): number {
   return isEditingHost(element) ? 0 : ((element as Partial<HTMLElement>).tabIndex ?? -1);
 }
 
-export function isFocusable(element: Element): boolean {
+function isFocusable(element: Element): boolean {
   if (tabIndexOf(element) < 0 && !element.hasAttribute("tabindex")) return false;
   return (
     !element.matches(":disabled") && isVisible(element) && !closest(element, (at) => at.hasAttribute("inert"))
