@@ -100,7 +100,10 @@ function failureBehind(alert: Occurrence, open: Occurrence[]): Occurrence | unde
     const path = event.url.split("?", 1)[0] ?? "";
     return (path.length > 1 && text.includes(path)) || message.includes(alert.message.slice(0, 100));
   });
-  const candidates = named.length > 0 ? named : open;
+  // A test run or a linter that fails at that moment answered no request; a server that never came up refuses them.
+  const served = alert.event.type === "alert" && alert.event.data.served;
+  const candidates =
+    named.length > 0 ? named : open.filter(({ category }) => served || category === TARGET_DOWN);
   return new Set(candidates.map(({ message }) => message)).size === 1 ? candidates[0] : undefined;
 }
 

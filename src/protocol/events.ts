@@ -107,6 +107,8 @@ export interface AlertData {
   text: string;
   /** A `build` error is over once a later build succeeds; a `startup` error, once the process starts again. */
   phase: "build" | "startup" | "runtime";
+  /** Whether its process had announced a URL. */
+  served: boolean;
 }
 
 /** A turn in a process's life after which some of its alerts no longer hold. */

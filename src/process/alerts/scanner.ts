@@ -136,6 +136,7 @@ export class AlertScanner {
       cwd: this.cwd,
       text: clip(block.join("\n").trimEnd(), MAX_TEXT),
       phase,
+      served: this.#serving,
     });
   }
 }

@@ -129,3 +129,12 @@ test("secrets are masked in the log and its HAR, unless the proxy has redact: fa
   await using plain = await withTraffic({ redact: false });
   expect(JSON.stringify((await plain.log())[0]).match(/s3cret/g)).toHaveLength(5);
 });
+
+test("a command that fails just after a request did is not taken for its cause", async () => {
+  await using site = await proxiedApp(agent, (_, response) => response.writeHead(500).end());
+  const failing = `curl -s ${site.url}/api/orders; exit 3`;
+  await agent.json("run", { raw: true, id: "lint", command: failing, mode: "foreground" });
+  const text = await agent.text("get_errors");
+  expect(text).toMatch(/^\[process:lint\] Exit/m);
+  expect(text).toMatch(/^\[proxy:http\] 500 .*\n {2}GET \/api\/orders/m);
+});
