@@ -143,7 +143,10 @@ test("the terminal's input keeps every byte and its kind, wherever it was cut", 
 });
 
 test("a sketch file is refused with a reason, or reads back the same after it is saved", () => {
-  const number = fc.oneof({ arbitrary: fc.integer({ min: -5000, max: 5000 }), weight: 20 }, fc.jsonValue());
+  const number = fc.oneof(
+    { arbitrary: fc.integer({ min: -20_000, max: 20_000 }), weight: 20 },
+    fc.jsonValue(),
+  );
   const element = fc.record(
     {
       type: fc.constantFrom(...Object.keys(DEFAULTS)),

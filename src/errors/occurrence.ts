@@ -111,7 +111,7 @@ function describe(event: Fault): Description {
 /** The start of a message, without the stack or the code frame that some carry. */
 function tidy(message: string): string {
   const lines = withoutControls(Bun.stripANSI(message)).split("\n");
-  const kept = lines.filter((line) => line.trim() && !/^\s+at\s|^\s*>?\s*\d*\s*[|│]/.test(line));
+  const kept = lines.filter((line) => line.trim() && !/^\s+at\s|^\s*(?:>\s*)?(?:\d+\s*)?[|│]/.test(line));
   return clip(kept.slice(0, MAX_MESSAGE.lines).join("\n"), MAX_MESSAGE.length);
 }
 

@@ -70,7 +70,7 @@ async function filesNamed(project: string, name: string): Promise<string[]> {
   return found;
 }
 
-export function safeDecode(text: string): string {
+function safeDecode(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {

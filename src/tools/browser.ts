@@ -71,13 +71,13 @@ async function onBrowser(workspace: Workspace, input: Input, context: ToolContex
         { action: "navigate", url: url ?? "about:blank" },
         input.wait_until,
       );
-      return report(scene, { summary: `Opened tab ${scene.tab.id}`, effects });
+      return report(scene, { summary: `Opened tab ${scene.tab.id}`, effects }, context);
     }
     case "navigate": {
       const named = input.tab === undefined ? undefined : managed(await sceneIn(input.tab), "navigate").tab;
       const url = destination(input, (named ?? workspace.running?.current)?.url, context);
       const scene = sceneOf(context, workspace, named ?? (await workspace.openTab(env)), input.timeout);
-      return report(scene, await go(scene, { action: "navigate", url }, input.wait_until));
+      return report(scene, await go(scene, { action: "navigate", url }, input.wait_until), context);
     }
     default: {
       // A ref from the user's tab can mean no other, whereas the managed browser's current tab may have changed.
@@ -129,7 +129,7 @@ async function onPage(scene: Scene, input: PageInput, context: ToolContext): Pro
     }
     default: {
       const outcome = await act(scene, input, context);
-      const reply = report(scene, outcome);
+      const reply = report(scene, outcome, context);
       const failure = await checkExpectation(scene, outcome, input.expect_text);
       return failure ? { ...refused(failure), data: { ...reply.data, ...refused(failure).data } } : reply;
     }
@@ -187,7 +187,7 @@ function managed(scene: Scene, action: string): Scene<ManagedTab> {
   );
 }
 
-function report({ tab }: Scene, outcome: Outcome): BrowserReply {
+function report({ tab }: Scene, outcome: Outcome, { services, project }: ToolContext): BrowserReply {
   const { summary, ref, effects } = outcome;
   const where = { url: effects.page?.url ?? maskUrl(tab.url), title: effects.page?.title, targetId: tab.id };
   const data = {
@@ -198,5 +198,13 @@ function report({ tab }: Scene, outcome: Outcome): BrowserReply {
     synthetic: tab.synthetic,
     effects: effectsData(effects),
   } as const;
-  return { data, text: outcomeText(outcome, tab) || `Page: ${where.url}` };
+  const text = outcomeText(outcome, tab) || `Page: ${where.url}`;
+  // Source maps are fetched only from a proxy's target.
+  const needsProxy =
+    effects.errors.some(({ location }) => location?.mapped === false) &&
+    services.proxies.list(project).length === 0;
+  return {
+    data,
+    text: needsProxy ? `${text}\nFor source lines, start a proxy in front of the dev server.` : text,
+  };
 }

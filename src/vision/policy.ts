@@ -131,6 +131,6 @@ export function saysMore(name: string, target: string): boolean {
   );
 }
 
-export function contentWords(text: string): string[] {
+function contentWords(text: string): string[] {
   return wordsOf(text).filter((word) => !isFiller(word) && !rolesNamedBy(word));
 }

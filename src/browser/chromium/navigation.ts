@@ -68,7 +68,7 @@ export async function reach(tab: ManagedTab, moment: WaitUntil, ms: number): Pro
 async function leave({ state, session }: ManagedTab): Promise<void> {
   if (state.ended !== "crashed") state.check();
   const inTime = (reply: Promise<unknown>): Promise<unknown> => state.answer(reply, STUCK_MS).catch(() => {});
-  if (!state.navigating) await inTime(session.send("Runtime.evaluate", { expression: "0" }));
+  if (!state.navigating && !state.hung) await inTime(session.send("Runtime.evaluate", { expression: "0" }));
   if (state.hung) await inTime(session.send("Runtime.terminateExecution"));
   state.set({ navigating: true, loading: true, status: undefined, ended: undefined });
 }

@@ -24,7 +24,7 @@ export async function poll(
 }
 
 /** What `read` gives in the page and in each of its frames. */
-export async function inEveryFrame<Result>(
+async function inEveryFrame<Result>(
   { tab }: Scene,
   read: (realm: Realm) => Promise<Result>,
 ): Promise<Result[]> {

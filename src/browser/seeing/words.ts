@@ -3,7 +3,7 @@
 const FILLER = new Set("the a an to of in on into for with at from and that this please".split(" "));
 
 /** The nouns by which people name a role. */
-export const ROLE_WORDS: Record<string, readonly string[]> = {
+const ROLE_WORDS: Record<string, readonly string[]> = {
   button: ["button", "clickable"],
   link: ["link"],
   tab: ["tab"],

@@ -1,10 +1,12 @@
 import { Command } from "commander";
+import { readTextFile } from "../../platform/text-file.ts";
 import { UsageFailure } from "../../protocol/failure.ts";
 import { type Arguments, call, show } from "../call.ts";
 import { withExample } from "../example.ts";
 import { type Customisation, plainToolCommand, toolCommand } from "../tool-command.ts";
 
 const STABLE_VIEWPORT = "1440x900";
+const MAX_BUNDLE_BYTES = 16 * 1024 * 1024;
 
 export function command(): Command {
   const browser = toolCommand("browser", {
@@ -63,7 +65,7 @@ const visionClick: Customisation = {
       .option("--prepare-stable", `Size the viewport to ${STABLE_VIEWPORT} first`);
   },
   async run(args, flags): Promise<void> {
-    const capture_id = typeof flags.bundle === "string" ? await observationIn(flags.bundle) : args.capture_id;
+    const capture_id = typeof flags.bundle === "string" ? observationIn(flags.bundle) : args.capture_id;
     const viewport = flags.viewport ?? (flags.prepareStable && STABLE_VIEWPORT);
     if (viewport) {
       const [, width, height] = /^(\d+)[x×](\d+)$/i.exec(String(viewport)) ?? [];
@@ -77,13 +79,8 @@ const visionClick: Customisation = {
   },
 };
 
-async function observationIn(file: string): Promise<string> {
-  const bytes = await Bun.file(file)
-    .bytes()
-    .catch(() => new Uint8Array());
-  // PowerShell's `>` writes UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff ? "utf-16" : "utf-8").decode(bytes);
-  const id = /"observationId"\s*:\s*"([^"]+)"/.exec(text)?.[1];
+function observationIn(file: string): string {
+  const id = /"observationId"\s*:\s*"([^"]+)"/.exec(readTextFile(file, MAX_BUNDLE_BYTES) ?? "")?.[1];
   if (id) return id;
   throw new UsageFailure(
     `${file} is missing, or is not a bundle. Write one with: agnt browser observe-bundle --screenshot --json`,

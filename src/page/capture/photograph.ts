@@ -1,6 +1,6 @@
 import type { Box } from "../../protocol/page-engine.ts";
 import { UI_TAG } from "../host.ts";
-import { redraw } from "../ui/redraw.ts";
+import { redraw } from "./redraw.ts";
 
 /** Phones refuse a larger canvas. */
 const MAX_PIXELS = 16_000_000;

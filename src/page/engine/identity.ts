@@ -27,7 +27,7 @@ export function identify(element: Element): Identity {
   return { role, name: isRow ? "" : nameOf(element, role), ...surroundingsOf(element, isRow) };
 }
 
-export function placeKey({ pieces, outer }: Surroundings): string {
+function placeKey({ pieces, outer }: Surroundings): string {
   return [...pieces.map(({ text }) => text), ...outer].join("\n");
 }
 

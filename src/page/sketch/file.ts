@@ -66,10 +66,14 @@ function parseElement(fields: unknown, name: string): SketchElement {
   const path =
     isStroke(type) && Array.isArray(fields.points) && fields.points.length > 0 ? fields.points : undefined;
   const points = path?.map(pointOf) ?? spanned();
+  const bounds = boundsOf(points);
+  // What was worked out is saved too, and must read back.
+  for (const derived of [bounds, ...points])
+    for (const key of Object.keys(derived)) coordinate({ ...derived }, key);
   return {
     id: String(fields.id ?? newId()),
     type,
-    ...boundsOf(points),
+    ...bounds,
     ...parseStyle(fields, name),
     text: typeof fields.text === "string" ? fields.text : undefined,
     points: isStroke(type) ? points : undefined,

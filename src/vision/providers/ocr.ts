@@ -56,7 +56,7 @@ export function ocrProvider(context: ProviderContext): Locate {
 }
 
 /** The labels in tesseract's table that read as the target, whole: "Save" is not found in "Save draft". */
-export function findLabel(tsv: string, target: string, zoom: number): Match[] {
+function findLabel(tsv: string, target: string, zoom: number): Match[] {
   const spellings = [/["“](.+?)["”]/.exec(target)?.[1], target, DESCRIBING.exec(target)?.[1]];
   const wanted = spellings.map((text) => wordsOf(text ?? "").join("")).filter(Boolean);
   return labelsIn(tsv).flatMap((words) => {

@@ -52,7 +52,7 @@ test("a page that an error has emptied is called blank, and a dev server's overl
     `<button onclick="document.body.innerHTML = '<vite-error-overlay>x is not defined'; x">Break</button>`,
   );
   const reply = await browser.do("click", { name: "Break" });
-  expect(reply).toEndWith("\nThe page is now blank.");
+  expect(reply).toContain("\nThe page is now blank.");
   expect(reply.match(/x is not defined/g)).toHaveLength(1);
 });
 
@@ -61,7 +61,7 @@ test("a fetch that gets no answer and its rejection are one incident", async () 
   await browser.open(`<button onclick="load()">Load</button><script>
     const load = () => fetch("${site.url("/closed", "b.test")}")</script>`);
   expect(await browser.do("click", { name: "Load" })).toMatch(
-    /^Clicked.*\n\[proxy:http\] Request failed: .*blocked by CORS.*\n.*\n {2}then \[browser:js\] TypeError: Failed to fetch$/,
+    /^Clicked.*\n\[proxy:http\] Request failed: .*blocked by CORS.*\n.*\n {2}then \[browser:js\] TypeError: Failed to fetch\nFor source lines, start a proxy/,
   );
 });
 

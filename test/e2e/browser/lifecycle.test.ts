@@ -68,12 +68,13 @@ test("a hung page blocks only its own calls, and reload frees it", async () => {
   expect(await browser.do("snapshot")).toContain("Other");
   expect((await browser.json("screenshot")).width).toBe(1280);
   expect((await browser.json("tabs")).tabs).toHaveLength(2);
-  expect(await hanging).toContain("does not answer");
-  await browser.do("reload", { tab });
-  expect(await browser.do("snapshot", { tab })).toContain("Fine");
 
-  await browser.do("eval", { tab, code: "setTimeout(() => { got('unnoticed'); for (;;); }, 50)" });
+  await browser.eval("setTimeout(() => { got('unnoticed'); for (;;); }, 50)");
   await until(() => browser.received.includes("unnoticed"));
+  await browser.do("reload");
+  expect(await browser.do("snapshot")).toContain("Other");
+
+  expect(await hanging).toContain("does not answer");
   await browser.do("reload", { tab });
   expect(await browser.do("snapshot", { tab })).toContain("Fine");
 });
