@@ -12,6 +12,8 @@ const MESSAGE_FIELDS = [
   "reason",
 ];
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
+/** The numbered rows in which a server action or a server component answers. */
+const REACT_FLIGHT = /^[\da-f]*:(?:[A-Z]?[[{"]|N\d)/;
 /** Where error pages keep their message, best first: Django, embedded JSON (Vite, Next.js), Express, any. */
 const IN_HTML = [
   /<pre class="exception_value">([^<]+)/i,
@@ -25,6 +27,7 @@ const IN_HTML = [
 export function responseMessage(body: string): string {
   const text = body.trim();
   if (/^[[{]/.test(text)) return oneLine(inJson(parse(text), 0) ?? text, MAX_LENGTH);
+  if (REACT_FLIGHT.test(text)) return oneLine(messageIn(text) ?? "", MAX_LENGTH);
   if (!text.startsWith("<")) return oneLine(text.split("\n", 1)[0] ?? "", MAX_LENGTH);
   const found = IN_HTML.map((pattern) => pattern.exec(text)?.[1]?.trim()).find(Boolean) ?? "";
   return oneLine(unescapeHtml(found.split("\\n", 1)[0]?.replaceAll('\\"', '"') ?? ""), MAX_LENGTH);
@@ -35,8 +38,12 @@ function parse(json: string): unknown {
     return JSON.parse(json);
   } catch {
     // A body that was cut at the limit may still begin with its message.
-    return /"(?:message|error|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"/.exec(json)?.[1];
+    return messageIn(json);
   }
+}
+
+function messageIn(fragment: string): string | undefined {
+  return /"(?:message|error|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"/.exec(fragment)?.[1];
 }
 
 function inJson(value: unknown, depth: number): string | undefined {

@@ -7,10 +7,13 @@ const ACTING_KEYS = ["Enter", "Escape", "ArrowUp", "ArrowDown", "ArrowLeft", "Ar
 /** What the agent can do that leaves no interaction to repeat. */
 const UNRECORDED_ACTIONS = ["drag", "upload", "hover", "scroll", "dialog"];
 
+/** An interaction, with where and when it happened. */
+export type RecordedStep = InteractionData & { url: string; time: number };
+
 /** How to make an error happen again: open `url`, then take the steps. */
 export interface Reproduction {
   url: string;
-  steps: InteractionData[];
+  steps: RecordedStep[];
   /** Why the steps cannot be all that happened, if they cannot. */
   gap?: string;
 }
@@ -33,7 +36,7 @@ export function stepsUntil(
     .find(({ time, data }) => time >= (load?.time ?? 0) && UNRECORDED_ACTIONS.includes(data.action));
   const cut = kept.length < taken.length ? `only the last ${MAX_STEPS} steps are known` : undefined;
   const gap = unrecorded ? `a ${unrecorded.data.action} is not among the recorded steps` : cut;
-  return { url: url ?? page, steps: kept.map(({ data }) => data), gap };
+  return { url: url ?? page, steps: kept.map(({ data, url, time }) => ({ ...data, url, time })), gap };
 }
 
 function isStep({ event_type, key }: InteractionData): boolean {

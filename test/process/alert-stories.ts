@@ -54,6 +54,10 @@ export const STORIES: Record<string, string[]> = {
     "built /app/app/page.jsx",
     "runtime TypeError: Cannot read properties of undefined (reading 'total') @ /app/app/page.jsx:2:31",
   ],
+  "next-echo": [
+    "build Build error: Expected corresponding JSX closing tag for <h1> @ /app/app/broken/page.jsx:1:44",
+    "built /app/app/broken/page.jsx",
+  ],
   "node-express": [
     "runtime TypeError: Cannot read properties of undefined (reading 'length') @ /app/server.js:2:21",
     "runtime TypeError: fetch failed (cause: Error: connect ECONNREFUSED 127.0.0.1:4799)",

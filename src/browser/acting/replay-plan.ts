@@ -1,3 +1,4 @@
+import type { RecordedStep } from "../../errors/steps.ts";
 import type { InteractionData } from "../../protocol/events.ts";
 import { quote } from "../refs.ts";
 import { isDestructive } from "../risk.ts";
@@ -6,7 +7,7 @@ import { isDestructive } from "../risk.ts";
 export interface Step {
   /** In words: `click button "Add"`. */
   label: string;
-  interaction: InteractionData;
+  interaction: RecordedStep;
   action: "click" | "double" | "right" | "type" | "select" | "press";
   /** Why it must not, or cannot, be repeated. */
   obstacle?: string;
@@ -15,7 +16,7 @@ export interface Step {
 const CLICKS = { click: "click", dblclick: "double", contextmenu: "right" } as const;
 
 /** One gesture fires several events, of which only the first is to be repeated. */
-export function planSteps(interactions: readonly InteractionData[]): Step[] {
+export function planSteps(interactions: readonly RecordedStep[]): Step[] {
   const steps: Step[] = [];
   for (const [at, interaction] of interactions.entries()) {
     const { event_type, target, control } = interaction;
@@ -49,7 +50,7 @@ function isEcho(
   );
 }
 
-function toStep(interaction: InteractionData): Step {
+function toStep(interaction: RecordedStep): Step {
   const { event_type, target, control, key } = interaction;
   const typed = target.tag === "select" ? "select" : "type";
   const action = event_type === "input" ? typed : (CLICKS[event_type as keyof typeof CLICKS] ?? "press");

@@ -5,6 +5,7 @@ import { Failure } from "../../protocol/failure.ts";
 import type { Locator } from "../../protocol/page-engine.ts";
 import { MASK, maskUrl } from "../../protocol/secrets.ts";
 import { TARGET_DOWN } from "../../proxy/health.ts";
+import { historyVisit, reach } from "../chromium/navigation.ts";
 import type { ManagedTab } from "../chromium/tab.ts";
 import { load } from "../pool.ts";
 import type { Scene } from "../scene.ts";
@@ -12,6 +13,7 @@ import { poll } from "../seeing/waiting.ts";
 import { wordsOf } from "../seeing/words.ts";
 import { findAll } from "../targets.ts";
 import { click, type Outcome, select, type } from "./actions.ts";
+import { withEffects } from "./effects.ts";
 import { press } from "./managed-actions.ts";
 import type { Step } from "./replay-plan.ts";
 
@@ -61,6 +63,8 @@ export async function replaySteps(
     if (obstacle) reason = `could not take step ${taken + 1} of ${steps.length}, ${step.label}: ${obstacle}`;
     else taken++;
   }
+  const { page } = recalled.incident;
+  if (page && !reason && !(await isBack())) reason = await obstacleIn(() => returnTo(scene, page));
   const lingerMs = delayOf(scene, recalled) + LINGER.extraMs;
   const allowed = reason ? 0 : Math.min(lingerMs, scene.allow(LINGER.maxMs));
   if (await poll(scene, allowed, isBack)) return { verdict: "still_fails", taken, errors: seen };
@@ -110,7 +114,9 @@ async function open({ tab, allow }: Scene<ManagedTab>, url: string): Promise<voi
 }
 
 async function take(scene: Scene<ManagedTab>, { action, interaction }: Step): Promise<void> {
-  const { value = "", key = "", control } = interaction;
+  const { value = "", key = "", control, url } = interaction;
+  // Typing is recorded once it is over, when the URL may have moved on.
+  if (action !== "type") await returnTo(scene, url);
   const query = action === "press" && !control ? {} : { ref: await findAgain(scene, interaction) };
   const act = (): Promise<Outcome> => {
     if (action === "press") return press(scene, query, key);
@@ -120,6 +126,17 @@ async function take(scene: Scene<ManagedTab>, { action, interaction }: Step): Pr
   const { unfinished } = (await act()).effects;
   scene.tab.state.check();
   if (unfinished.length > 0) throw new Failure(`${unfinished[0]} did not finish`);
+}
+
+/** The browser's Back and Forward leave no interaction. They show only in the URL of what came next. */
+async function returnTo(scene: Scene<ManagedTab>, url: string): Promise<void> {
+  const visit = maskUrl(scene.tab.url) === url ? undefined : await historyVisit(scene.tab, url);
+  if (!visit) return;
+  await withEffects(scene, async (begin) => {
+    await begin({ action: "back" });
+    await visit();
+    await reach(scene.tab, "load", scene.allow(LOAD_MS));
+  });
 }
 
 /** By role and name. The selector only tells lookalikes apart, or finds what has no role. */
@@ -149,12 +166,8 @@ async function findAgain(scene: Scene, { control, target }: InteractionData): Pr
 
 /** How long after the last step, or the load, the error came the first time. */
 function delayOf({ workspace }: Scene, { incident, steps, url }: RecalledError): number {
-  const events = workspace.timeline.events(workspace.project, { types: ["interaction", "refresh"] });
-  const last = events.findLast((event) =>
-    steps.length > 0
-      ? event.data === steps.at(-1)
-      : event.type === "refresh" && event.url === url && event.time <= incident.lastSeen,
-  );
+  const loads = workspace.timeline.events(workspace.project, { types: ["refresh"] });
+  const last = steps.at(-1) ?? loads.findLast((load) => load.url === url && load.time <= incident.lastSeen);
   // One that keeps coming, as a poll's does, tells nothing by its last time.
   return last && incident.count === 1 ? Math.max(0, incident.lastSeen - last.time) : 0;
 }

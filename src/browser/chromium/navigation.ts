@@ -50,10 +50,19 @@ export async function historyStep(tab: ManagedTab, step: -1 | 1): Promise<() => 
   const { currentIndex, entries } = await tab.ask(tab.session.send("Page.getNavigationHistory"));
   const entry = entries[currentIndex + step];
   if (!entry) throw new Failure(`${tab.id} has no page to go ${step < 0 ? "back" : "forward"} to.`);
-  return async () => {
-    await leave(tab);
-    await tab.ask(tab.session.send("Page.navigateToHistoryEntry", { entryId: entry.id }));
-  };
+  return () => goToEntry(tab, entry.id);
+}
+
+/** The same for the newest entry whose URL, with its secrets masked, is `url`, if there is one. */
+export async function historyVisit(tab: ManagedTab, url: string): Promise<(() => Promise<void>) | undefined> {
+  const { entries } = await tab.ask(tab.session.send("Page.getNavigationHistory"));
+  const entry = entries.findLast((visited) => maskUrl(visited.url) === url);
+  return entry && (() => goToEntry(tab, entry.id));
+}
+
+async function goToEntry(tab: ManagedTab, entryId: number): Promise<void> {
+  await leave(tab);
+  await tab.ask(tab.session.send("Page.navigateToHistoryEntry", { entryId }));
 }
 
 export async function reach(tab: ManagedTab, moment: WaitUntil, ms: number): Promise<void> {

@@ -37,6 +37,8 @@ const RELOAD =
   /\[nodemon\] restarting|^Restarting ['"]|\[tsx\] .*(?:[Rr]estarting|[Rr]erunning)|changed, reloading\.$|\* Restarting with|Reloading\.\.\.$/;
 /** Dev servers repeat what the page reported, which agnt has from the page itself. */
 const FROM_THE_PAGE = /^\[browser\] |\[vite\] \(client\) \[(?:Unhandled|console)/;
+/** The page's copy of a compile error of Next.js, whose message is on the next line. */
+const ECHOED_PLACE = /^\[browser\] (?:Uncaught \w+: )?\.\/\S/;
 
 export interface AlertRules {
   disabled: readonly string[];
@@ -47,6 +49,7 @@ export interface AlertRules {
 export class AlertScanner {
   readonly #readers: Record<Stream, BlockReader>;
   readonly #builds: Builds;
+  readonly #previous: Record<Stream, string> = { stdout: "", stderr: "" };
   #serving = false;
   #failedToStart = false;
   #explained = false;
@@ -67,12 +70,14 @@ export class AlertScanner {
 
   line(stream: Stream, whole: string): void {
     const text = whole.slice(0, MAX_LINE).trimEnd();
+    const previous = this.#previous[stream];
+    this.#previous[stream] = text;
     if (text) this.#lastLine = text;
     const turn = RELOAD.test(text) ? () => this.#reloaded() : this.#builds.turnAt(text);
     if (turn) {
       this.#closeBlocks();
       turn();
-    } else if (FROM_THE_PAGE.test(text)) this.#readers[stream].close();
+    } else if (FROM_THE_PAGE.test(text) || ECHOED_PLACE.test(previous)) this.#readers[stream].close();
     else this.#readers[stream].line(text);
   }
 

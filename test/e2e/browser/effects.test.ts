@@ -209,3 +209,18 @@ test("replay gives no verdict on an error at load while the page breaks earlier"
   expect(await verdictWith("{ render()")).toBe("incomplete");
   expect(await verdictWith("console.error('unrelated')")).toBe("not_reproduced");
 });
+
+test("replay goes back in history where the steps did, also as their last", async () => {
+  await browser.open(`<button onclick="history.pushState(0, '', '#item'); window.seen = true">Open</button>
+    <button onclick="if (seen && !location.hash) save()">Save</button>
+    <button onclick="onpopstate = () => restore()">Arm</button>`);
+  const verdictAfter = async (...actions: string[]) => {
+    await browser.do("reload");
+    let reply = "";
+    for (const name of actions)
+      reply = await (name === "back" ? browser.do("back") : browser.do("click", { name }));
+    return (await browser.json("replay", { error_id: /err-\w+/.exec(reply)?.[0] })).verdict;
+  };
+  expect(await verdictAfter("Open", "back", "Save")).toBe("still_fails");
+  expect(await verdictAfter("Open", "Arm", "back")).toBe("still_fails");
+});
