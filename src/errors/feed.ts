@@ -9,6 +9,7 @@ import { type Frame, framesOf, isApplicationCode } from "./frames.ts";
 import { idOf, toIncidents } from "./incidents.ts";
 import { isOver } from "./lifetime.ts";
 import { Locator } from "./locator.ts";
+import { traceNavigations } from "./navigations.ts";
 import {
   attachTraces,
   FAULT_TYPES,
@@ -19,7 +20,7 @@ import {
   tabOf,
 } from "./occurrence.ts";
 import { Scripts } from "./scripts.ts";
-import { type Reproduction, stepsUntil } from "./steps.ts";
+import { type Reproduction, stepsIn } from "./steps.ts";
 
 /** How long after a failed response its traceback is waited for, and a page's account of it. */
 const TRACEBACK_WAIT_MS = 400;
@@ -103,7 +104,9 @@ export class ErrorFeed {
   /** An error, also one that is over, with the page and the steps that last led to it. `url` is empty if none did. */
   async recall(project: string, id: string): Promise<RecalledError> {
     const all = await this.#occurrences(project, () => true);
-    const wanted = all.findLast((one) => idOf(one) === id);
+    const repeats = all.filter((one) => idOf(one) === id);
+    const seenInTabs = new Set(all.filter((one) => tabOf(one) !== undefined).map(rootOf));
+    const wanted = repeats.findLast((one) => seenInTabs.has(rootOf(one))) ?? repeats.at(-1);
     if (!wanted) throw unknownId("error", id, [...new Set(all.map(idOf))].slice(-10), "See get_errors.");
     const members = all.filter((one) => rootOf(one) === rootOf(wanted));
     const [incident] = toIncidents(members, []) as [Incident];
@@ -111,17 +114,17 @@ export class ErrorFeed {
     const inTab = inTabs.findLast(({ trace }) => trace?.interaction) ?? inTabs.at(-1);
     if (inTab) {
       const events = this.#timeline.events(project, { types: ["interaction", "refresh", "action"] });
-      const ofTab = events.filter(({ tab }) => tab === tabOf(inTab));
-      return { incident, ...stepsUntil(inTab.endedAt + CLOCK_SLACK_MS, ofTab, incident.page ?? "") };
+      const { traceEvent: lead, endedAt } = inTab;
+      // A page that failed to load is where its steps end, and not where they start.
+      const isEarlier = ({ seq, time }: TimelineEvent): boolean =>
+        lead?.type === "interaction" ? seq <= lead.seq : time <= endedAt + CLOCK_SLACK_MS;
+      const history = events.filter((event) => event.tab === tabOf(inTab) && isEarlier(event));
+      return { incident, ...stepsIn(history, incident.page ?? "") };
     }
-    const { event } =
-      members.find(({ event }) => event.type === "http" && event.data.method === "GET") ?? wanted;
-    const proxy = event.source.kind === "proxy" ? this.#proxies.get(project, event.source.id) : undefined;
-    return {
-      incident,
-      url: event.url && proxy ? new URL(proxy.localUrl).origin + event.url : event.url,
-      steps: [],
-    };
+    // Opening an address repeats only a GET.
+    const opened = members.find(({ event }) => event.type === "http" && event.data.method === "GET")?.event;
+    const proxy = opened && this.#proxies.get(project, opened.source.id);
+    return { incident, url: proxy ? new URL(proxy.localUrl).origin + opened.url : "", steps: [] };
   }
 
   #faults(project: string, after: number): Fault[] {
@@ -132,6 +135,7 @@ export class ErrorFeed {
     const faults = this.#faults(project, 0).filter(({ source }) => from(source));
     const occurrences = occurrencesOf(faults);
     attachTraces(occurrences, this.#timeline.events(project, { types: ["trace"] }));
+    traceNavigations(occurrences, this.#timeline.events(project, { types: ["interaction", "refresh"] }));
     for (const occurrence of occurrences) {
       const { event, traceEvent, category } = occurrence;
       // A target that is down is one error, whichever lines ask for it.

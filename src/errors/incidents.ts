@@ -1,6 +1,7 @@
 import { shortHash } from "../platform/paths.ts";
 import { type ErrorEntry, formatLocation, type Incident } from "./entry.ts";
 import { isOlder, type Turn } from "./lifetime.ts";
+import { isPageLoad } from "./navigations.ts";
 import { type Occurrence, rootOf } from "./occurrence.ts";
 
 const MAX_EFFECTS = 5;
@@ -31,15 +32,21 @@ export function toIncidents(occurrences: readonly Occurrence[], turns: readonly 
 
 function toEntry(id: string, repeats: Occurrence[], turns: readonly Turn[]): ErrorEntry {
   const last = repeats.at(-1) as Occurrence;
-  const { source, severity, category, message, location, event, trace, traceEvent } = last;
+  const { source, severity, category, message, location, trace } = last;
   return {
     ...{ id, source, severity, category, message, location },
-    page: (event.type === "http" || event.type === "diagnostic" ? traceEvent?.url : event.url) || undefined,
+    page: pageOf(last) || undefined,
     count: repeats.length,
     lastSeen: last.endedAt,
     older: isOlder(last, turns),
     trigger: trace?.interaction,
   };
+}
+
+function pageOf(occurrence: Occurrence): string | undefined {
+  const { event, traceEvent, subject } = occurrence;
+  if (event.type !== "http" && event.type !== "diagnostic") return event.url;
+  return traceEvent?.url ?? (isPageLoad(occurrence) && subject.startsWith("GET ") ? event.url : undefined);
 }
 
 function toIncident(members: ErrorEntry[]): Incident {

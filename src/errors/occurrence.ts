@@ -27,8 +27,8 @@ export interface Occurrence extends Description {
   /** When it was over: for a request, when its response came. */
   endedAt: number;
   trace?: TraceData;
-  /** The event that `trace` came in, which knows the tab and the page. */
-  traceEvent?: Trace;
+  /** The event that `trace` came from, which knows the tab and the page. */
+  traceEvent?: TimelineEvent<"trace" | "interaction">;
   location?: SourceLocation;
   cause?: Occurrence;
 }

@@ -18,20 +18,19 @@ export interface Reproduction {
   gap?: string;
 }
 
-/** What was done in a tab from its last load until `time`. `events` are that tab's. */
-export function stepsUntil(
-  time: number,
+/** What was done in a tab since its last load. `events` are that tab's, in the order in which it told them. */
+export function stepsIn(
   events: readonly TimelineEvent<"interaction" | "refresh" | "action">[],
   page: string,
 ): Reproduction {
-  const before = events.filter((event) => event.time <= time).sort((a, b) => a.time - b.time);
-  const load = before.findLast((event) => event.type === "refresh" && event.data.cause === "load");
-  const taken = before
+  const load = events.findLast((event) => event.type === "refresh" && event.data.cause === "load");
+  const taken = events
     .filter((event) => event.type === "interaction")
-    .filter((event) => event.time >= (load?.time ?? 0) && isStep(event.data));
+    .filter(({ seq, data }) => seq > (load?.seq ?? 0) && isStep(data));
   const kept = taken.slice(-MAX_STEPS);
   const url = kept.length < taken.length ? kept[0]?.url : (load?.url ?? kept[0]?.url);
-  const unrecorded = before
+  // The daemon records an action itself, so it may be ahead of the page's word of its load.
+  const unrecorded = events
     .filter((event) => event.type === "action")
     .find(({ time, data }) => time >= (load?.time ?? 0) && UNRECORDED_ACTIONS.includes(data.action));
   const cut = kept.length < taken.length ? `only the last ${MAX_STEPS} steps are known` : undefined;

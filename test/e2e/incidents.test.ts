@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import type { Browser } from "puppeteer-core";
 import { launchChromium } from "../support/chromium.ts";
@@ -94,6 +95,41 @@ test("a crash remembers the click that led to it, so that it can be replayed onc
   await shop.agent.json("run", { script_name: "dev" });
   await until(() => answers(shop.target));
   expect(await replay()).toMatchObject({ verdict: "not_reproduced", steps_taken: 1 });
+});
+
+test("a form that the server fails on is replayed as its steps, and a POST from elsewhere not at all", async () => {
+  await using box = new Sandbox();
+  const agent = await box.mcp();
+  let broken = true;
+  const orders: string[] = [];
+  await using site = await proxiedApp(agent, async (request, response) => {
+    if (request.method === "POST") orders.push(await text(request));
+    const fails = broken && request.method === "POST";
+    response.writeHead(fails ? 500 : 200, { "content-type": "text/html" });
+    response.end(
+      fails
+        ? "<h1>No such item</h1>"
+        : "<form method=post action=/order><input name=item aria-label=Item><button>Order</button></form>",
+    );
+  });
+  await using page = await browser.newPage();
+  await page.goto(site.url);
+  await connected(page);
+  await page.type("input", "mug");
+  await page.click("button");
+  const listed = async () => (await agent.json("get_errors", { raw: true })).errors;
+  await eventually(async () =>
+    expect(await listed()).toMatchObject([{ after: 'click button "Order"', older: false }]),
+  );
+  const replay = (error_id: string) =>
+    agent.call("browser", { action: "replay", error_id }).then((reply) => reply.text);
+  const [{ id }] = await listed();
+  expect(await replay(id)).toStartWith("It still fails");
+  for (const path of ["/order", "/hook"]) await fetch(site.url + path, { method: "POST" });
+  expect(await replay((await listed())[0].id)).toContain("nothing to replay");
+  broken = false;
+  expect(await replay(id)).toStartWith("It was not reproduced");
+  expect(orders).toEqual(["item=mug", "item=mug", "", "", "item=mug"]);
 });
 
 test("webpack's evaluated modules are mapped, also after a hot update has moved the line", async () => {

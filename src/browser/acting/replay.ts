@@ -115,8 +115,7 @@ async function open({ tab, allow }: Scene<ManagedTab>, url: string): Promise<voi
 
 async function take(scene: Scene<ManagedTab>, { action, interaction }: Step): Promise<void> {
   const { value = "", key = "", control, url } = interaction;
-  // Typing is recorded once it is over, when the URL may have moved on.
-  if (action !== "type") await returnTo(scene, url);
+  await returnTo(scene, url);
   const query = action === "press" && !control ? {} : { ref: await findAgain(scene, interaction) };
   const act = (): Promise<Outcome> => {
     if (action === "press") return press(scene, query, key);

@@ -46,10 +46,10 @@ export class Recorder {
     (proxy?.log ?? this.log).record(type, data, { url: maskUrl(url), tab });
   }
 
-  /** On a proxied page the injected script tells of this. */
-  loaded(): void {
+  /** On a proxied page the injected script tells of this. It too dates a load from its start. */
+  loaded(time: number): void {
     if (!this.#proxyOf(this.tab.url)) {
-      this.log.record("refresh", { cause: "load" }, { url: maskUrl(this.tab.url), tab: this.tab.id });
+      this.log.record("refresh", { cause: "load" }, { url: maskUrl(this.tab.url), tab: this.tab.id, time });
     }
   }
 

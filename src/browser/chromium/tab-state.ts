@@ -29,6 +29,7 @@ export class TabState extends Conditions {
   /** From the moment that a navigation is asked for until its document replaces this one. */
   navigating = false;
   loading = false;
+  loadingSince = 0;
   parsed = true;
   /** How many documents it has shown. */
   documents = 0;
@@ -52,7 +53,9 @@ export class TabState extends Conditions {
       if (disposition === "currentTab" && /^(?:http|file)/.test(url))
         onMain(frameId, { navigating: true, loading: true });
     });
-    session.on("Page.frameStartedLoading", ({ frameId }) => onMain(frameId, { loading: true }));
+    session.on("Page.frameStartedLoading", ({ frameId }) =>
+      onMain(frameId, { loading: true, loadingSince: Date.now() }),
+    );
     session.on("Page.frameStoppedLoading", ({ frameId }) =>
       onMain(frameId, { navigating: false, loading: false, parsed: true }),
     );

@@ -191,7 +191,7 @@ export class ManagedTab implements Surface, FrameHost {
     if (id !== this.targetId) return;
     this.#realms.clear();
     this.traffic.forgetDocumentsBefore(loaderId);
-    this.recorder?.loaded();
+    this.recorder?.loaded(this.state.loadingSince);
   }
 
   #answered(request: PageRequest): void {

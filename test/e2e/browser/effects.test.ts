@@ -107,6 +107,10 @@ test("a page that cannot be opened says why", async () => {
   expect(await browser.refusal("navigate", { url: `localhost:${port}` })).toContain(
     "ERR_CONNECTION_REFUSED. Is its server running?",
   );
+  expect((await browser.mcp.json("get_errors", { raw: true })).errors[0]).toMatchObject({
+    message: expect.stringContaining(`localhost:${port}`),
+    older: false,
+  });
   expect(await browser.refusal("navigate", { url: "javascript:alert(1)" })).toContain("not a page to open");
 });
 
