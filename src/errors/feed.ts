@@ -3,11 +3,12 @@ import { unknownId } from "../protocol/failure.ts";
 import { TARGET_DOWN } from "../proxy/health.ts";
 import type { ProxyManager } from "../proxy/manager.ts";
 import type { Timeline } from "../timeline/timeline.ts";
-import { isBuildError, isServerFailure, linkCauses } from "./causes.ts";
+import { awaitsWitness, CLOCK_SLACK_MS, causedIn, without } from "./bystanders.ts";
+import { linkCauses } from "./causes.ts";
 import type { Incident, SourceLocation } from "./entry.ts";
 import { type Frame, framesOf, isApplicationCode } from "./frames.ts";
 import { idOf, toIncidents } from "./incidents.ts";
-import { isOver } from "./lifetime.ts";
+import { isOver, type Turn } from "./lifetime.ts";
 import { Locator } from "./locator.ts";
 import { traceNavigations } from "./navigations.ts";
 import {
@@ -22,11 +23,10 @@ import {
 import { Scripts } from "./scripts.ts";
 import { type Reproduction, stepsIn } from "./steps.ts";
 
-/** How long after a failed response its traceback is waited for, and a page's account of it. */
-const TRACEBACK_WAIT_MS = 400;
+/** How long an action's reply waits for a failed response's traceback, and for the page's account of it. */
+const WITNESS_WAIT_MS = 400;
+const WITNESS_POLL_MS = 25;
 const FLUSH_WAIT_MS = 500;
-/** The page's clock is read off by the time that its messages take. */
-const CLOCK_SLACK_MS = 50;
 const MAX_CURSORS = 1000;
 
 export interface ErrorQuery {
@@ -69,21 +69,21 @@ export class ErrorFeed {
 
   async collect(project: string, query: ErrorQuery): Promise<Incident[]> {
     const { after, sinceSeq = after ?? 0, sinceTime = 0, from = () => true } = query;
-    const fresh = this.#faults(project, sinceSeq);
-    if (fresh.length === 0) return [];
-    if (after !== undefined) await this.#settle(project, fresh);
-
-    const turns = this.#timeline.events(project, { types: ["milestone", "refresh"] });
-    const all = (await this.#occurrences(project, from)).filter(
-      (one) => !isOver(one, turns) && !isOver(rootOf(one), turns),
-    );
-    let asked = all.filter(({ event, endedAt }) => event.seq > sinceSeq && endedAt >= sinceTime);
-    if (after !== undefined) asked = this.#withoutBystanders(project, after, asked);
+    if (this.#faults(project, sinceSeq).length === 0) return [];
+    const turns = (): Turn[] => this.#timeline.events(project, { types: ["milestone", "refresh"] });
+    const current = async (): Promise<Occurrence[]> => {
+      const [all, since] = [await this.#occurrences(project, from), turns()];
+      return all.filter((one) => !isOver(one, since) && !isOver(rootOf(one), since));
+    };
+    const asked =
+      after === undefined
+        ? (await current()).filter(({ event, endedAt }) => event.seq > sinceSeq && endedAt >= sinceTime)
+        : await this.#causedSince(project, after, current);
     // A cause is told with its effects, however long before them it was printed.
     const wanted = new Set([...asked, ...asked.map(rootOf)]);
     return toIncidents(
-      all.filter((one) => wanted.has(one)),
-      turns,
+      [...wanted].sort((a, b) => a.event.seq - b.event.seq),
+      turns(),
     );
   }
 
@@ -160,24 +160,21 @@ export class ErrorFeed {
     return frames.length > 0 ? this.#locator.firstInApp(project, frames) : undefined;
   }
 
-  /** Waits for the other witnesses of what has just gone wrong: the page's trace, and the server's output. */
-  async #settle(project: string, fresh: Fault[]): Promise<void> {
-    const failed = occurrencesOf(fresh).findLast(isServerFailure);
-    if (failed) {
-      const printed = (): boolean =>
-        this.#timeline.events(project, { types: ["alert"] }).some(({ time }) => time >= failed.event.time);
-      while (!printed() && Date.now() < failed.endedAt + TRACEBACK_WAIT_MS) await Bun.sleep(10);
+  /** What the action that began at `after` caused, once the server and the pages have had their say. */
+  async #causedSince(
+    project: string,
+    after: number,
+    current: () => Promise<Occurrence[]>,
+  ): Promise<Occurrence[]> {
+    const beganAt = this.#timeline.events(project, { types: ["action"], after })[0]?.time ?? 0;
+    const stretch = { after, until: this.#timeline.seq, beganAt };
+    for (const deadline = Date.now() + WITNESS_WAIT_MS; ; await Bun.sleep(WITNESS_POLL_MS)) {
+      const tabs = this.#proxies.list(project).flatMap((proxy) => proxy.tabs.connected());
+      await Promise.all(tabs.map((tab) => tab.flush(FLUSH_WAIT_MS)));
+      const all = await current();
+      const caused = causedIn(stretch, all);
+      if (Date.now() >= deadline || !caused.some((one) => awaitsWitness(one, all))) return caused;
     }
-    const tabs = this.#proxies.list(project).flatMap((proxy) => proxy.tabs.connected());
-    await Promise.all(tabs.map((tab) => tab.flush(FLUSH_WAIT_MS)));
-  }
-
-  /** Drops what the page says that a timer, or something before the action, had set off. */
-  #withoutBystanders(project: string, after: number, occurrences: Occurrence[]): Occurrence[] {
-    const began = this.#timeline.events(project, { types: ["action"], after })[0]?.time ?? 0;
-    const isBystander = ({ trace }: Occurrence): boolean =>
-      trace?.trigger === "background" || (trace?.triggered_at ?? Infinity) < began - CLOCK_SLACK_MS;
-    return without(occurrences, isBystander);
   }
 
   /** A request made while agnt was measuring pages, that no tab of the user's says it made. */
@@ -191,13 +188,4 @@ export class ErrorFeed {
           source === event.source && time <= event.time && event.time <= (data.until ?? Infinity),
       );
   }
-}
-
-/** Drops the unwanted, and a server's error that only they led to. */
-function without(occurrences: Occurrence[], isUnwanted: (occurrence: Occurrence) => boolean): Occurrence[] {
-  const unwanted = new Set(occurrences.filter(isUnwanted));
-  const rest = occurrences.filter((one) => !unwanted.has(one));
-  const theirRoots = new Set([...unwanted].map(rootOf).filter((root) => !isBuildError(root)));
-  const ownRoots = new Set(rest.filter(({ event }) => event.type !== "alert").map(rootOf));
-  return rest.filter((one) => ownRoots.has(rootOf(one)) || !theirRoots.has(rootOf(one)));
 }
