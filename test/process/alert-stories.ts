@@ -84,6 +84,18 @@ export const STORIES: Record<string, string[]> = {
     "startup TypeError: Cannot read properties of undefined (reading 'length') @ /app/server.js:2:21",
     "reloaded",
   ],
+  nuxt: [
+    "runtime TypeError: Cannot set properties of undefined (setting 'b') @ /app/app/app.vue:8:7",
+    "runtime TypeError: Cannot read properties of undefined (reading 'length') @ /app/server/api/n.ts:3:23",
+    'runtime FetchError: [GET] "/api/n": 500 Internal Server Error @ /app/app/app.vue:4:14',
+    "build Build error: [vue/compiler-sfc] Unexpected token (8:10) @ /app/app/app.vue:8:11",
+    "built /app/app/app.vue",
+    "build Build error: Element is missing end tag. @ /app/app/app.vue:11:17",
+    "built /app/app/app.vue",
+    'build Build error: Failed to resolve import "./gone" from "app/app.vue". Does the file exist? @ /app/app/app.vue',
+    'build Build error: Unexpected "=" @ /app/server/api/n.ts:2:16',
+    "built /app/server/api/n.ts",
+  ],
   "npm-missing-script": ['startup npm error: Missing script: "serve"'],
   "npm-no-manifest": [
     'startup npm EJSONPARSE: JSON.parse Invalid package.json: JSONParseError: Expected double-quoted property name in JSON at position 15 while parsing "{\\"name\\":\\"shop\\",}"',

@@ -6,7 +6,7 @@ export type Target = string | Element;
 /** What frameworks add to a page in development. It is not the app's to fix. */
 export const DEV_TOOLS =
   "nextjs-portal,astro-dev-toolbar,vite-error-overlay,#webpack-dev-server-client-overlay,#djDebug," +
-  "#nuxt-devtools-container,#__vue-devtools-container__,.tsqd-parent-container";
+  "#nuxt-devtools-container,devframes-onboard,#__vue-devtools-container__,.tsqd-parent-container";
 
 export interface Rect {
   x: number;

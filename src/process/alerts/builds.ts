@@ -5,12 +5,13 @@ const BUILD_ENDS: Record<string, { succeeded: RegExp; failed?: RegExp }> = {
   tsc: { succeeded: /Found 0 errors\. Watching/, failed: /Found \d+ errors?\. Watching/ },
   webpack: { succeeded: /\bcompiled successfully/i, failed: /\bcompiled with \d+ (?:error|warning)/ },
   next: { succeeded: /✓ Compiled\b/ },
+  nitro: { succeeded: /Nitro server built/ },
   rust: { succeeded: /^\[Running[: ]/ },
   go: { succeeded: /\bbuilding\.\.\.$/ },
 };
 /** These watch by themselves even before they have said so. */
-const DEV_SERVERS = ["vite", "next", "webpack"];
-const VITE_UPDATE = /\[vite\] (?:\(\w+\) )?(?:hmr update|page reload) (.*)/;
+const DEV_SERVERS = ["vite", "next", "webpack", "nitro"];
+const VITE_UPDATE = /(?:\[vite\]|^ℹ) (?:\(\w+\) )?(?:hmr update|page reload) (.*)/;
 const EDIT_POLL_MS = 100;
 const MAX_FILES = 1000;
 /** Stands for the errors that name no file. */

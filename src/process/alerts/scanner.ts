@@ -9,12 +9,14 @@ import { next, tsc, vite, webpack } from "./bundlers.ts";
 import { applicationFrame } from "./frames.ts";
 import { bun, node, npm } from "./javascript.ts";
 import { django, go, java, python, rust } from "./languages.ts";
+import { nuxt } from "./nuxt.ts";
 import type { Pattern } from "./pattern.ts";
 import { SYSTEM_FAULTS, system } from "./system.ts";
 
 /** The more particular first, as the first that can read a block has it. */
 const PATTERNS = [
   vite,
+  ...nuxt,
   next,
   webpack,
   tsc,
