@@ -31,7 +31,7 @@ interface VueInstance {
 
 type Annotated = Element & {
   __vueParentComponent?: VueInstance;
-  __vnode?: { ctx?: VueInstance };
+  __vnode?: { ctx?: VueInstance; props?: { __v_inspector?: string } };
   __svelte_meta?: { loc: { file: string; line: number; char?: number } };
 };
 
@@ -79,7 +79,8 @@ function vueClues(element: Annotated): SourceClue[] {
   // Slot content is written in one component and rendered by another.
   let instance = element.__vnode?.ctx ?? element.__vueParentComponent;
   // Vue knows only the file. The inspector of its devtools plugin adds the line.
-  const [, file, line] = /^(.*):(\d+):\d+$/.exec(element.getAttribute("data-v-inspector") ?? "") ?? [];
+  const place = element.__vnode?.props?.__v_inspector ?? element.getAttribute("data-v-inspector");
+  const [, file, line] = /^(.*):(\d+):\d+$/.exec(place ?? "") ?? [];
   if (file) clues.push({ component: stemOf(file), file, line: Number(line) });
   for (; instance && clues.length < MAX_OWNERS; instance = instance.parent) {
     const { name, __name, __file } = instance.type;
