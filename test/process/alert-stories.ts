@@ -1,5 +1,11 @@
 /** What the scanner must record for each captured output, with repeats left out. */
 export const STORIES: Record<string, string[]> = {
+  angular: [
+    "build TS2345: Argument of type 'number' is not assignable to parameter of type 'string'. @ /app/src/app/app.ts:8:22",
+    "built /app/src/app/app.ts",
+    "build TS2339: Property 'm' does not exist on type 'App'. @ /app/src/app/app.ts:5:24",
+    "built /app/src/app/app.ts",
+  ],
   "bun-port": ["startup Port in use: Failed to start server. Is port 4710 in use? @ /app/server.ts:2:5"],
   "bun-syntax": [
     'startup Error: Expected identifier but found "=" @ /app/server.ts:2:7',
@@ -21,6 +27,7 @@ export const STORIES: Record<string, string[]> = {
     "startup SyntaxError: expected ':' @ /app/shop/urls.py:4",
     "reloaded",
   ],
+  "esbuild-watch": ['build Build error: Could not resolve "./gone" @ /app/a.js:1:8', "built /app/a.js"],
   "go-compile": [
     "build Compile error: declared and not used: count @ /app/main.go:4:2",
     "build Compile error: undefined: total @ /app/main.go:5:2",

@@ -5,6 +5,11 @@ const BUILD_ENDS: Record<string, { succeeded: RegExp; failed?: RegExp }> = {
   tsc: { succeeded: /Found 0 errors\. Watching/, failed: /Found \d+ errors?\. Watching/ },
   webpack: { succeeded: /\bcompiled successfully/i, failed: /\bcompiled with \d+ (?:error|warning)/ },
   next: { succeeded: /✓ Compiled\b/ },
+  // esbuild's own watcher ends a failed build with the same words as a good one.
+  esbuild: {
+    succeeded: /bundle generation complete|^\[watch\] build started/,
+    failed: /bundle generation failed/,
+  },
   nitro: { succeeded: /Nitro server built/ },
   rust: { succeeded: /^\[Running[: ]/ },
   go: { succeeded: /\bbuilding\.\.\.$/ },

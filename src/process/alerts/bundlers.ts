@@ -99,3 +99,22 @@ export const webpack: Pattern = {
     };
   },
 };
+
+const ESBUILD = /^[✘X] \[ERROR\] (?:(?<code>(?:TS|NG)-?\d+): )?(?<message>.*?)(?: \[plugin [^\]]+\])?$/;
+const ESBUILD_PLACE = /^ +(?<file>\S.*?):(?<line>\d+):(?<column>\d+):$/;
+
+/** Also Angular, which builds with it. */
+export const esbuild: Pattern = {
+  id: "esbuild",
+  opens: ESBUILD,
+  continues: (line) => line === "" || isIndented(line),
+  read(block): Finding {
+    const { code = "Build error", message = "" } = ESBUILD.exec(block[0] ?? "")?.groups ?? {};
+    // Its columns count from 0.
+    const frames = framesIn(block, ESBUILD_PLACE).map((frame) => ({
+      ...frame,
+      column: (frame.column ?? 0) + 1,
+    }));
+    return { category: code, message, frames, build: true };
+  },
+};

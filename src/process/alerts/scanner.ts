@@ -5,7 +5,7 @@ import type { EventLog } from "../../timeline/event-log.ts";
 import type { Stream } from "../output.ts";
 import { BlockReader, type Found } from "./blocks.ts";
 import { Builds } from "./builds.ts";
-import { next, tsc, vite, webpack } from "./bundlers.ts";
+import { esbuild, next, tsc, vite, webpack } from "./bundlers.ts";
 import { applicationFrame } from "./frames.ts";
 import { bun, node, npm } from "./javascript.ts";
 import { django, go, java, python, rust } from "./languages.ts";
@@ -19,6 +19,7 @@ const PATTERNS = [
   ...nuxt,
   next,
   webpack,
+  esbuild,
   tsc,
   npm,
   python,
