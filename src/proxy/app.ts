@@ -15,10 +15,10 @@ export function createProxyApp(site: Site): Serve {
     getPath: (_, options) => options?.env?.visit.path.split("?", 1)[0] ?? "/",
   });
   const reserved = channelRoutes(site);
-  app.all("*", async ({ env: { server, visit } }) => {
+  app.all("*", ({ env: { server, visit } }): Response | Promise<Response> => {
     if (visit.path.startsWith("/__devtool_")) return reserved.fetch(visit.request, { server, visit });
     if (visit.headers.upgrade?.toLowerCase() !== "websocket") return forward(site, visit);
-    return (await passWebSocket(site, visit, server)) ?? new Response();
+    return passWebSocket(site, visit, server).then((refusal) => refusal ?? new Response());
   });
   app.onError((error) => {
     logWarning(`Proxy ${site.options.id} failed on a request`, error);

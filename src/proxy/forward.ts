@@ -48,9 +48,8 @@ export async function forward(site: Site, visit: Visit): Promise<Response> {
       return new Response(null, init);
     }
     const isSmall = Number(given["content-length"]) <= SMALL_BODY_BYTES && given["content-type"];
-    const body = isSmall
-      ? await wholeBody(upstream, exchange)
-      : streamedBody(site, visit, upstream, exchange);
+    const body = isSmall ? await upstream.bytes() : streamedBody(site, visit, upstream, exchange);
+    if (body instanceof Uint8Array) exchange.received.addWhole(body);
     exchange.answered(status, given);
     return wantsPage && visit.trusted ? await injectInto(site, visit, body, init) : new Response(body, init);
   } catch (error) {
@@ -98,12 +97,6 @@ async function dial(
       await Bun.sleep(REDIAL.pauseMs);
     }
   }
-}
-
-async function wholeBody(upstream: Response, exchange: Exchange): Promise<Uint8Array> {
-  const bytes = await upstream.bytes();
-  exchange.received.add(bytes);
-  return bytes;
 }
 
 function streamedBody(

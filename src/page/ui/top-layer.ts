@@ -28,16 +28,12 @@ export function keepOnTop(host: HTMLElement, layer: HTMLElement): void {
     node.addEventListener("close", settle, { once: true });
   };
 
-  new MutationObserver((records) => {
-    for (const { target } of records) notice(target);
-    settle();
-  }).observe(document, { subtree: true, attributeFilter: ["open"] });
-  // The observer does not see into shadow roots, but a dialog there takes the focus as it opens.
-  const noticeFocused = (event: Event): void => {
+  // `toggle` does not leave a shadow root, but a dialog there takes the focus as it opens.
+  const noticeOpened = (event: Event): void => {
     for (const node of event.composedPath()) notice(node);
     settle();
   };
-  addEventListener("focusin", noticeFocused, true);
+  for (const type of ["toggle", "focusin"]) addEventListener(type, noticeOpened, true);
   // Whatever enters the top layer last is drawn over the rest.
   addEventListener("toggle", ({ target }) => (target as Element).matches?.(":popover-open") && raise(), true);
   addEventListener("fullscreenchange", raise);

@@ -11,6 +11,7 @@ const MAX_TAG_LENGTH = 256 * 1024;
 /** Tags that may stand before ours without running a script, changing what a URL means or beginning the body. */
 const HARMLESS = ["html", "head", "meta", "title", "link", "style"];
 const ALSO_IN_HEAD = ["script", "base", "noscript", "noframes", "template"];
+const TELLING_ATTRIBUTES = ["charset", "http-equiv", "content", "onload", "onerror"];
 /** Elements whose content is no markup, and what ends each. */
 const RAW_TEXT = new Map(
   ["script", "style", "title", "noscript", "noframes"].map((name) => [
@@ -19,11 +20,10 @@ const RAW_TEXT = new Map(
   ]),
 );
 
-const SPACE = /[\t\n\f\r ]*/y;
-const TAG_NAME = /<(\/?)([a-z][^\t\n\f\r />]*)/iy;
-const ATTRIBUTE =
-  /[\t\n\f\r /]*([^\t\n\f\r />][^\t\n\f\r />=]*)(?:[\t\n\f\r ]*=[\t\n\f\r ]*("[^"]*"?|'[^']*'?|[^\t\n\f\r >]*))?/y;
-const TAG_END = /[\t\n\f\r /]*>/y;
+const SPACE = /^[\t\n\f\r ]*/;
+const TAG_NAME = /^<(\/?)([a-zA-Z][^\t\n\f\r />]*)/;
+const ATTRIBUTE_OR_END =
+  /[\t\n\f\r /]*(?:>|([^\t\n\f\r />][^\t\n\f\r />=]*)(?:[\t\n\f\r ]*=[\t\n\f\r ]*("[^"]*"?|'[^']*'?|[^\t\n\f\r >]*))?)/y;
 const COMMENT_END = { pattern: /--!?>/g, longest: 4 };
 
 interface Attribute {
@@ -81,10 +81,10 @@ export class HeadScanner {
     const rest = this.#rest;
     if (this.#skippingTo) return this.#skip(this.#skippingTo);
     if (rest[0] !== "<") {
-      const space = match(SPACE, rest, 0)?.[0].length;
+      const space = SPACE.exec(rest)?.[0].length;
       return space ? this.#pass(space) : this.#leaveHead();
     }
-    const opening = match(TAG_NAME, rest, 0);
+    const opening = TAG_NAME.exec(rest);
     if (opening) return this.#readTag(opening);
     if ("<!--->".startsWith(rest) || rest === "</") return false;
     if (rest.startsWith("<!--")) {
@@ -135,7 +135,8 @@ export class HeadScanner {
   }
 
   #skip({ pattern, longest }: { pattern: RegExp; longest: number }): boolean {
-    const found = match(pattern, this.#rest, 0);
+    pattern.lastIndex = 0;
+    const found = pattern.exec(this.#rest);
     if (found) this.#skippingTo = undefined;
     this.#pass(found ? found.index + found[0].length : Math.max(0, this.#rest.length - longest + 1));
     return found !== null;
@@ -165,30 +166,19 @@ export class HeadScanner {
   }
 }
 
-function match(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
-  pattern.lastIndex = from;
-  return pattern.exec(text);
-}
-
 /** The tag at the start of `text`, if all of it is there. */
 function readTag(text: string, { 0: opening, 1: slash, 2: name = "" }: RegExpExecArray): Tag | undefined {
   const attributes = new Map<string, Attribute>();
-  for (let at = opening.length; ; ) {
-    const close = match(TAG_END, text, at);
-    if (close) {
-      return {
-        name: name.toLowerCase(),
-        closing: slash === "/",
-        text: text.slice(0, at + close[0].length),
-        attributes,
-      };
-    }
-    const attribute = match(ATTRIBUTE, text, at);
-    if (!attribute) return undefined;
-    const { 0: all, 1: key = "", 2: quoted = "" } = attribute;
-    at += all.length;
+  ATTRIBUTE_OR_END.lastIndex = opening.length;
+  for (let part = ATTRIBUTE_OR_END.exec(text); part; part = ATTRIBUTE_OR_END.exec(text)) {
+    const end = ATTRIBUTE_OR_END.lastIndex;
+    const key = part[1]?.toLowerCase();
+    if (!key)
+      return { name: name.toLowerCase(), closing: slash === "/", text: text.slice(0, end), attributes };
+    if (!TELLING_ATTRIBUTES.includes(key) || attributes.has(key)) continue;
+    const quoted = part[2] ?? "";
     const value = /^["']/.test(quoted) ? quoted.slice(1, -1) : quoted;
-    if (!attributes.has(key.toLowerCase()))
-      attributes.set(key.toLowerCase(), { value, start: at - quoted.length, end: at });
+    attributes.set(key, { value, start: end - quoted.length, end });
   }
+  return undefined;
 }

@@ -32,6 +32,12 @@ export class BodySample {
     this.#size += chunk.length;
   }
 
+  /** For a body that has its buffer to itself, which is costly to find out. */
+  addWhole(body: Uint8Array): void {
+    this.#chunks.push(body.length <= MAX_BODY_BYTES ? body : body.slice(0, MAX_BODY_BYTES));
+    this.#size = body.length;
+  }
+
   text(contentType: string = "", encoding: string = ""): string {
     if (this.#size === 0) return "";
     let bytes: Buffer = Buffer.concat(this.#chunks);

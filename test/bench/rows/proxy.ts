@@ -5,8 +5,8 @@ import { installPeers } from "../contenders.ts";
 import { FILES, hammer, startNginx, startServer } from "../load.ts";
 import { atLeast, interleave, type Report, verify } from "../measure.ts";
 
-const ROUNDS = 5;
-const SECONDS = 1;
+const ROUNDS = 7;
+const SECONDS = 2;
 
 export async function run(): Promise<Report> {
   await using sandbox = new Sandbox();
