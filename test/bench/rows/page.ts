@@ -6,7 +6,7 @@ import { until } from "../../support/until.ts";
 import { atMost, interleave, type Report, verify } from "../measure.ts";
 
 const MODULES = 500;
-const ROUNDS = 11;
+const ROUNDS = 21;
 
 /** A tree of React components, five children each, that notes when all of it has rendered. */
 function viteApp() {
@@ -76,24 +76,27 @@ export async function run(): Promise<Report> {
   );
 
   await using ticker = await proxiedApp(agent, { "/": TICKER });
-  const busy = await interleave([ticker.url, ticker.app.origin], ROUNDS, (url) =>
+  const busyMs = (url: string) =>
     inFreshPage(browser, async (page) => {
       await page.goto(url);
       if (url === ticker.url) await connected(page);
       const session = await page.createCDPSession();
       await session.send("Performance.enable", { timeDomain: "threadTicks" });
-      const busyMs = async () => {
+      const soFar = async () => {
         const { metrics } = await session.send("Performance.getMetrics");
         return (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN) * 1000;
       };
       await page.evaluate("tick(25)");
-      const before = await busyMs();
+      const before = await soFar();
       await page.evaluate("tick(100)");
-      const ms = (await busyMs()) - before;
+      const ms = (await soFar()) - before;
       verify((await page.evaluate("changes")) === 12_500, "the page did not change");
       return ms;
-    }),
-  );
+    });
+  // The machine's speed drifts by more than what is measured here, so the two run side by side.
+  const pairs: number[][] = [];
+  while (pairs.length < ROUNDS) pairs.push(await Promise.all([ticker.url, ticker.app.origin].map(busyMs)));
+  const busy = pairs.toSorted((a, b) => a[0] / a[1] - b[0] / b[1])[Math.floor(ROUNDS / 2)];
   verify((await ticker.log({ types: ["mutation"], limit: 1 })).length > 0, "no mutation was recorded");
 
   return {

@@ -4,10 +4,11 @@ import { SERVER_JS } from "../../support/processes.ts";
 import { connected, proxiedApp, proxyFor, serveApp } from "../../support/proxied.ts";
 import { type McpSession, Sandbox } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
-import { atMost, interleave, type Report, timed, verify } from "../measure.ts";
+import { atMost, interleave, median, type Report, timed, verify } from "../measure.ts";
 import { residentMegabytes } from "../usage.ts";
 
 const FACTOR = 10;
+const ROUNDS = 5;
 
 interface Stage {
   sandbox: Sandbox;
@@ -85,6 +86,14 @@ async function measure(count: number, load: Load) {
   return [setUpMs, callMs, residentMegabytes(pid)];
 }
 
+/** The median of each figure at each size. The sizes take turns, each time with a new daemon. */
+async function measureSizes(counts: number[], load: Load) {
+  const samples = counts.map((): number[][] => []);
+  for (const _ of times(ROUNDS))
+    for (const [at, count] of counts.entries()) samples[at].push(await measure(count, load));
+  return samples.map((runs) => runs[0].map((_, figure) => median(runs.map((run) => run[figure]))));
+}
+
 export async function run(): Promise<Report> {
   const report: Report = {
     title: "Ten times the usual size",
@@ -92,7 +101,7 @@ export async function run(): Promise<Report> {
     targets: [],
   };
   for (const [what, usual, load] of LOADS) {
-    const [small, large] = [await measure(usual, load), await measure(usual * FACTOR, load)];
+    const [small, large] = await measureSizes([usual, usual * FACTOR], load);
     const figures = small.map((figure, at) =>
       [figure, large[at]].map((value) => value.toFixed(value < 10 ? 1 : 0)).join(" → "),
     );
