@@ -21,8 +21,15 @@ export function hyphenated(name: string): string {
   return name.replaceAll("_", "-");
 }
 
-/** A tool as a command: its actions are subcommands and its parameters are flags. `custom` is keyed by action. */
-export function toolCommand(tool: string, custom: Partial<Record<string, Customisation>> = {}): Command {
+/**
+ * A tool as a command: its actions are subcommands and its parameters are flags. `custom` is keyed by action,
+ * and `addOthers` adds the subcommands that are not actions.
+ */
+export function toolCommand(
+  tool: string,
+  custom: Partial<Record<string, Customisation>> = {},
+  addOthers?: (command: Command) => void,
+): Command {
   const entry = catalogEntry(tool);
   if (!entry.actions) return plainToolCommand(tool, hyphenated(tool));
   const command = new Command(hyphenated(tool)).description(entry.summary);
@@ -34,6 +41,7 @@ export function toolCommand(tool: string, custom: Partial<Record<string, Customi
     if (action.includes("_")) subcommand.alias(action);
     command.addCommand(subcommand, { isDefault: entry.input.properties.action?.default === action });
   }
+  if (invoked.length === 0) addOthers?.(command);
   return withExample(command, Object.values(entry.actions)[0]?.example ?? "");
 }
 

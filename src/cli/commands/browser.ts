@@ -9,16 +9,18 @@ const STABLE_VIEWPORT = "1440x900";
 const MAX_BUNDLE_BYTES = 16 * 1024 * 1024;
 
 export function command(): Command {
-  const browser = toolCommand("browser", {
+  const actions = {
     type: afterElement("text"),
     select: afterElement("value"),
     upload: afterElement("files"),
     drag: afterElement("to_ref"),
-  });
-  return browser
-    .addCommand(plainToolCommand("vision_click", "vision-click", visionClick))
-    .addCommand(waitFor("text", 'agnt browser wait-for-text "Saved"'))
-    .addCommand(waitFor("selector", 'agnt browser wait-for-selector ".toast"'));
+  };
+  return toolCommand("browser", actions, (browser) =>
+    browser
+      .addCommand(plainToolCommand("vision_click", "vision-click", visionClick))
+      .addCommand(waitFor("text", 'agnt browser wait-for-text "Saved"'))
+      .addCommand(waitFor("selector", 'agnt browser wait-for-selector ".toast"')),
+  );
 }
 
 async function callAndShow(tool: string, args: Arguments, { json, raw }: Arguments): Promise<void> {

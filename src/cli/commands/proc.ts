@@ -9,20 +9,12 @@ import { print, tell } from "../output.ts";
 import { plainToolCommand, toolCommand } from "../tool-command.ts";
 
 export function command(): Command {
-  return toolCommand("proc", {
-    list: { run: list },
-    wait: {
-      async run(args, { json }): Promise<void> {
-        const result = await call("proc", args);
-        await show(result, json === true);
-        const { state, match } = result.data;
-        if (match === undefined && (args.grep || state !== "stopped")) process.exitCode = 1;
-      },
-    },
-  })
-    .addCommand(plainToolCommand("run", "run", { run }))
-    .addCommand(reapCommand(), { hidden: true })
-    .addCommand(interruptCommand(), { hidden: true });
+  return toolCommand("proc", { list: { run: list }, wait: { run: wait } }, (proc) =>
+    proc
+      .addCommand(plainToolCommand("run", "run", { run }))
+      .addCommand(reapCommand(), { hidden: true })
+      .addCommand(interruptCommand(), { hidden: true }),
+  );
 }
 
 async function run(args: Arguments, { json }: Arguments): Promise<void> {
@@ -50,6 +42,13 @@ async function list(args: Arguments, { json }: Arguments): Promise<void> {
   if (json) return show(result, true);
   await print(rows.length > 0 ? formatTable(rows) : "No processes. Start one with agnt up or agnt proc run.");
   if (result.notice) tell(result.notice, "yellow");
+}
+
+async function wait(args: Arguments, { json }: Arguments): Promise<void> {
+  const result = await call("proc", args);
+  await show(result, json === true);
+  const { state, match } = result.data;
+  if (match === undefined && (args.grep || state !== "stopped")) process.exitCode = 1;
 }
 
 function reapCommand(): Command {
