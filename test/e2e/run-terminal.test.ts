@@ -149,8 +149,9 @@ test("the menu runs a script, shows its output, stops it, and hides the bar", as
   terminal.type("\x1c");
   await until(() => terminal.bar().includes("serve running"));
   terminal.type("\x1cp");
-  await terminal.shows(/serve +running/);
-  terminal.type("s");
+  await terminal.shows(/› +serve +running/);
+  // In one write, so that the last key comes before the list has loaded again.
+  terminal.type("qps");
   await terminal.shows("serve is stopped.");
   terminal.type("qe");
   await terminal.shows("No errors found.");

@@ -31,11 +31,16 @@ interface Visit {
   content: Content;
   /** The selected entry, or the first line shown. */
   position: number;
+  /** Keys pressed while its first content is on the way; gone once that is here. */
+  typeahead?: string[];
 }
 
 const REFRESH_MS = 1000;
 const FRAME_ROWS = 4;
+const MAX_TYPEAHEAD = 32;
 const BACK = ["escape", "left", "backspace", "q"];
+/** These never wait, so that a page that does not load can be left. */
+const URGENT = ["escape", "\x03"];
 
 /** A stack of pages, steered by the keyboard. */
 export class Menu {
@@ -51,7 +56,7 @@ export class Menu {
   }
 
   open(page: Page): void {
-    this.#visits.push({ page, content: "", position: page.follow ? Infinity : 0 });
+    this.#visits.push({ page, content: "", position: page.follow ? Infinity : 0, typeahead: [] });
     this.#timer ??= setInterval(() => this.#load(), REFRESH_MS);
     void this.#load();
   }
@@ -65,6 +70,10 @@ export class Menu {
   async press(bytes: string): Promise<void> {
     const [key, visit] = [decodeKey(bytes), this.#visits.at(-1)];
     if (!visit) return;
+    if (visit.typeahead && !URGENT.includes(key)) {
+      if (visit.typeahead.length < MAX_TYPEAHEAD) visit.typeahead.push(bytes);
+      return;
+    }
     const entries = typeof visit.content === "string" ? [] : visit.content;
     const action =
       entries[visit.position]?.actions?.[key === "right" ? "enter" : key] ??
@@ -150,6 +159,9 @@ export class Menu {
     visit.content = content instanceof Promise ? await content.catch(messageOf) : content;
     if (typeof visit.content !== "string")
       visit.position = Math.min(visit.position, this.#lastPosition(visit));
+    const { typeahead = [] } = visit;
+    visit.typeahead = undefined;
     this.onChange();
+    if (visit === this.#visits.at(-1)) for (const bytes of typeahead) void this.press(bytes);
   }
 }
