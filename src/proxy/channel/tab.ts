@@ -31,6 +31,13 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
+/** Code that the page fetches as a module. A busy page does so late, so it is served until the page answers. */
+interface Script {
+  code: string;
+  file: string;
+  module: string;
+}
+
 export interface Execution {
   id: string;
   success: boolean;
@@ -133,17 +140,13 @@ export class Tab {
   /** Runs code in the page, and gives the value of its last expression as JSON. */
   async evaluate(code: string, options: CallOptions = {}): Promise<unknown> {
     const { toModule } = await import("./exec-module.ts");
-    const { modules, lateResult } = this.parts;
     const file = `${crypto.randomUUID()}.js`;
-    modules.set(file, toModule(code));
     const call = {
       chunk: "exec",
       name: "run",
       args: [`/__devtool_/exec/${file}`, [...new Set(code.match(/\w+/g))]],
     };
-    return this.#call(call, options, (result) => lateResult(this, { code, result })).finally(() =>
-      modules.delete(file),
-    );
+    return this.#call(call, options, { code, file, module: toModule(code) });
   }
 
   /** `evaluate`, on the record. */
@@ -166,24 +169,30 @@ export class Tab {
   async #call(
     call: { chunk?: string; name: string; args: unknown[] },
     { timeoutMs = DEFAULT_TIMEOUT_MS }: CallOptions,
-    onLate?: (value: unknown) => void,
+    script?: Script,
   ): Promise<unknown> {
     if (!this.#link) throw new Failure(`${this.id} is not connected. See currentpage for the tabs that are.`);
     if (this.#pending.size >= MAX_PENDING)
       throw new Failure(`${this.id} has too many unanswered calls. Reload it.`);
     const id = ++this.#calls;
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
+    const { modules, lateResult } = this.parts;
+    let gaveUp = false;
     const timer = setTimeout(() => {
-      if (onLate) this.#pending.set(id, ({ value, error }) => error === undefined && onLate(value));
-      else this.#pending.delete(id);
-      const next = onLate
+      gaveUp = true;
+      if (!script) this.#pending.delete(id);
+      const next = script
         ? "If it answers later, the result goes to the inbox."
         : "It may be frozen: bring it to the front.";
       reject(new Failure(`${this.id} did not answer within ${formatDuration(timeoutMs)}. ${next}`));
     }, timeoutMs);
-    this.#pending.set(id, ({ value, error }) =>
-      error === undefined ? resolve(value) : reject(new Failure(error)),
-    );
+    if (script) modules.set(script.file, script.module);
+    this.#pending.set(id, ({ value, error }) => {
+      if (script) modules.delete(script.file);
+      if (error !== undefined) reject(new Failure(error));
+      else if (script && gaveUp) lateResult(this, { code: script.code, result: value });
+      else resolve(value);
+    });
     this.#link.send({ type: "call", id, ...call });
     return promise.finally(() => clearTimeout(timer));
   }

@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { decode } from "fast-png";
+import type { Dialog } from "puppeteer-core";
 import { launchChromium } from "../../support/chromium.ts";
 import { Desk, PHONE, servePlantShop, User } from "../../support/page-ui.ts";
 import { eventually, until } from "../../support/until.ts";
@@ -247,9 +248,14 @@ test("an answer that comes after the agent gave up reaches its inbox", async () 
   const { sessions } = await desk.agent.json("currentpage");
   const { id: tab } = sessions.find(({ url }: { url: string }) => url.endsWith("?late"));
   const code = '__devtool.ask("Which?", ["Left", "Right"])';
+  // A dialog holds the page, so that it has not even begun when the agent gives up.
+  const opened = new Promise<Dialog>((resolve) => user.page.once("dialog", resolve));
+  await user.page.evaluate(() => void setTimeout(alert));
+  const dialog = await opened;
   expect(await desk.agent.error("browser", { action: "eval", tab, code, timeout: "200ms" })).toContain(
     "goes to the inbox",
   );
+  await dialog.dismiss();
   await user.press("Right");
   expect((await desk.receives()).text).toMatch(/__devtool\.ask\("Which[\s\S]*Result\n {3}> "Right"/);
 });
