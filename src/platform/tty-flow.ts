@@ -8,19 +8,23 @@ const [TCOOFF, TCOON] = LINUX ? [0, 1] : [1, 2];
 
 let tcflow: ((descriptor: number, action: number) => number) | undefined;
 
-/** Makes whatever writes to the terminal of `pid` wait, as Ctrl+S does, or lets it go on. */
-export function holdOutput(pid: number, held: boolean): void {
-  try {
-    tcflow ??= dlopen(LIBC, { tcflow: { args: ["int", "int"], returns: "int" } }).symbols.tcflow;
-    const descriptor = openSync(
-      terminalOf(pid),
-      constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK,
-    );
-    tcflow(descriptor, held ? TCOOFF : TCOON);
-    closeSync(descriptor);
-  } catch (error) {
-    logDebug(`The output of ${pid} cannot be held: ${error}`);
-  }
+/** A switch that makes whatever writes to the terminal of `pid` wait, as Ctrl+S does, or lets it go on. */
+export function outputHolder(pid: number): (held: boolean) => void {
+  let terminal: string | undefined;
+  let isHeld = false;
+  return (held) => {
+    if (held === isHeld) return;
+    isHeld = held;
+    try {
+      tcflow ??= dlopen(LIBC, { tcflow: { args: ["int", "int"], returns: "int" } }).symbols.tcflow;
+      terminal ??= terminalOf(pid);
+      const descriptor = openSync(terminal, constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK);
+      tcflow(descriptor, held ? TCOOFF : TCOON);
+      closeSync(descriptor);
+    } catch (error) {
+      logDebug(`The output of ${pid} cannot be held: ${error}`);
+    }
+  };
 }
 
 function terminalOf(pid: number): string {

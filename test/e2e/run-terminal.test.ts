@@ -67,9 +67,26 @@ describe.each(["bun-pty", "builtin"])("on %s", (AGNT_PTY) => {
     const seq = Bun.spawnSync(["pgrep", "-s", childOf(terminal), "seq"])
       .stdout.toString()
       .trim();
-    const written = Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${seq}/io`, "utf8"))?.[1]);
+    const written = () => Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${seq}/io`, "utf8"))?.[1]);
     const BYTES_A_LINE = 8;
-    expect(written).toBeLessThan((await until(shown)) * BYTES_A_LINE + 2_000_000);
+    // Unchecked, its lead would only grow. How large it is at one moment depends on the scheduler.
+    const keptInStep = () =>
+      eventually(() => expect(written() - shown() * BYTES_A_LINE).toBeLessThan(2_000_000));
+    await keptInStep();
+
+    // A terminal that takes nothing at all, as over a stalled connection, from a moment when the child is free to write.
+    for (let round = 0; round < 3; round++) {
+      const before = written();
+      {
+        using _ = await terminal.freeze(() => written() > before);
+        await eventually(async () => {
+          const earlier = written();
+          await Bun.sleep(100);
+          expect(written()).toBe(earlier);
+        });
+      }
+      await keptInStep();
+    }
     terminal.press("C-c");
     expect(await terminal.exitCode()).toBe(130);
   });

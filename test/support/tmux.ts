@@ -87,6 +87,14 @@ export class Tmux {
     this.#run("resize-window", "-x", String(cols), "-y", String(rows));
   }
 
+  /** Stops the terminal as soon as `moment` is true, until the result is disposed of. */
+  async freeze(moment: () => boolean) {
+    const server = Number(this.format("#{pid}"));
+    await until(moment);
+    process.kill(server, "SIGSTOP");
+    return { [Symbol.dispose]: () => void process.kill(server, "SIGCONT") };
+  }
+
   async exitCode() {
     const status = await until(() => {
       // tmux misses the signal of a child that exits just as it closes the pane.

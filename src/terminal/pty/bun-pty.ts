@@ -1,8 +1,10 @@
-import { holdOutput } from "../../platform/tty-flow.ts";
+import { outputHolder } from "../../platform/tty-flow.ts";
 import type { Pty, PtyOptions } from "./backend.ts";
 
 /** How long output may keep the event loop from reading the keyboard. */
 const MAX_BURST_MS = 10;
+/** Less at one time does not hold the child, since letting it go again also undoes the user's Ctrl+S. */
+const FLOOD_LENGTH = 1000;
 
 /** The pinned version's private read loop, which never yields while there is output. */
 interface ReadLoop {
@@ -18,23 +20,22 @@ export async function spawnOnBunPty(
   const { spawn } = await withoutConsoleErrors(() => import("bun-pty"));
   const pty = spawn(file, args, { name: env.TERM ?? "xterm-256color", cols, rows, env });
   const loop = pty as unknown as ReadLoop;
-  let burstStart: number | undefined;
-  let held = false;
+  // The library reads without limit, so a child that prints faster than the terminal draws is made to wait.
+  const hold = outputHolder(pty.pid);
+  let burst: { start: number; length: number } | undefined;
   const afterBurst = (): void => {
-    burstStart = undefined;
+    burst = undefined;
     loop._startReadLoop();
-    // The library reads without limit, so a child that prints faster than the terminal draws is made to wait.
-    const behind = burstStart !== undefined;
-    if (behind !== held) holdOutput(pty.pid, behind);
-    held = behind;
+    hold(burst !== undefined);
   };
   pty.onData((text) => {
-    if (burstStart === undefined) {
-      burstStart = performance.now();
-      setImmediate(afterBurst);
-    }
+    if (!burst) setImmediate(afterBurst);
+    burst ??= { start: performance.now(), length: 0 };
+    burst.length += text.length;
+    // Before the write, which blocks for as long as the terminal stalls.
+    if (burst.length >= FLOOD_LENGTH) hold(true);
     onOutput(text);
-    if (performance.now() - burstStart > MAX_BURST_MS) loop._readLoop = false;
+    if (performance.now() - burst.start > MAX_BURST_MS) loop._readLoop = false;
   });
   return {
     pid: pty.pid,
