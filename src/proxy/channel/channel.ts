@@ -4,6 +4,7 @@ import { maskUrl } from "../../protocol/secrets.ts";
 import type { EventLog } from "../../timeline/event-log.ts";
 import type { SocketPeer } from "../site.ts";
 import { parseMessage, vitalsSchema } from "./messages.ts";
+import { PageClock } from "./page-clock.ts";
 import { redactEvent } from "./redact-event.ts";
 import type { LateResult, Link, Tab } from "./tab.ts";
 import { Tabs } from "./tabs.ts";
@@ -12,8 +13,6 @@ export const MAX_MESSAGE_LENGTH = 16 * 1024 * 1024;
 /** What one tab may send in a second. The core stays far below it. */
 const RATE = { messages: 500, length: 3 * MAX_MESSAGE_LENGTH };
 const MAX_SOCKETS = 200;
-/** The oldest that an event may claim to be. */
-const MAX_AGE_MS = 24 * 3600 * 1000;
 
 export interface ChannelHooks {
   nextTabId(): string;
@@ -41,6 +40,7 @@ export class Channel {
   accept(): SocketPeer {
     let link: Link | undefined;
     let tab: Tab | undefined;
+    const clock = new PageClock();
     let used = { second: 0, messages: 0, length: 0 };
     const refuse = (code: number, reason: string): void => {
       this.log.record("diagnostic", {
@@ -73,7 +73,7 @@ export class Channel {
         }
         const message = parseMessage(data.toString());
         if (message?.type === "hello") tab ??= this.#welcome(message, link);
-        else if (message && tab) this.#receive(message, tab, link);
+        else if (message && tab) this.#receive(message, tab, link, clock);
       },
       close: () => {
         this.#sockets--;
@@ -89,18 +89,15 @@ export class Channel {
     return tab;
   }
 
-  #receive(message: Exclude<PageMessage, { type: "hello" }>, tab: Tab, link: Link): void {
+  #receive(message: Exclude<PageMessage, { type: "hello" }>, tab: Tab, link: Link, clock: PageClock): void {
     if (message.type === "state") tab.update(this.#masked(message.state));
     else if (message.type === "answer") tab.settle(message);
     else if (message.type === "request") void this.#serve(message, tab).then(link.send);
-    else this.#record(message, tab);
+    else this.#record(message, tab, clock);
   }
 
-  #record({ now, events }: PageMessage & { type: "events" }, tab: Tab): void {
-    const received = Date.now();
-    // A phone's clock may be anything, so only the age of an event is believed.
-    const onOurClock = (time: number): number =>
-      received - Math.min(Math.max(0, Math.round(now - time)), MAX_AGE_MS);
+  #record({ now, events }: PageMessage & { type: "events" }, tab: Tab, clock: PageClock): void {
+    const onOurClock = clock.read(now);
     for (const event of events) {
       if (this.redact) redactEvent(event);
       if (event.type === "trace") event.data.triggered_at &&= onOurClock(event.data.triggered_at);
