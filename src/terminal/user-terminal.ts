@@ -7,7 +7,8 @@ import type { Size } from "./pty/backend.ts";
 
 /** How long an ESC waits for the rest of a sequence before it counts as the Escape key. */
 const ESCAPE_MS = 15;
-const ANSWER_MS = 500;
+/** Long enough for a distant connection. A terminal that lets it pass is not waited for again until it answers. */
+const ANSWER_MS = 2000;
 /** An answer that comes too late to be used must still not reach the child. */
 const LATE_ANSWER_MS = 5000;
 const CURSOR_REPORT = /^.\[(\d+);(\d+)R$/;
@@ -22,6 +23,7 @@ export class UserTerminal implements Surface {
   });
   readonly #parser = new InputParser();
   #questions: { asked: number; answer(position: Position): void }[] = [];
+  #mute = false;
   #escapeTimer?: Timer;
 
   constructor(private readonly onInput: (inputs: Input[]) => void) {}
@@ -36,9 +38,14 @@ export class UserTerminal implements Surface {
 
   locateCursor(): Promise<Position | undefined> {
     this.send(ASK_CURSOR);
-    return new Promise((answer) => {
-      this.#questions.push({ asked: Date.now(), answer });
-      setTimeout(answer, ANSWER_MS, undefined);
+    return new Promise((resolve) => {
+      const settle = (position?: Position): void => {
+        clearTimeout(timer);
+        this.#mute = !position;
+        resolve(position);
+      };
+      const timer = setTimeout(settle, this.#mute ? 0 : ANSWER_MS);
+      this.#questions.push({ asked: Date.now(), answer: settle });
     });
   }
 

@@ -293,3 +293,26 @@ test("the overlay API types, presses keys and queues events; its port needs the 
     daemon: true,
   });
 });
+
+test.each([
+  ["answers slowly, as over a distant connection, keeps its cursor", 700, false],
+  ["never says where its cursor is gets the child on its last free row", undefined, true],
+])("a terminal that %s", async (_, delayMs, moved) => {
+  let output = "";
+  const child = Bun.spawn([AGNT, "run", "--no-autostart", "echo", "the child"], {
+    cwd: sandbox.project,
+    env: { ...sandbox.env, TERM: "xterm-256color" },
+    terminal: {
+      cols: 80,
+      rows: 24,
+      data(terminal, bytes) {
+        const text = Buffer.from(bytes).toString();
+        output += text;
+        if (delayMs && text.includes("\x1b[6n")) setTimeout(() => terminal.write("\x1b[3;1R"), delayMs);
+      },
+    },
+  });
+  await until(() => output.includes("the child"));
+  expect(await child.exited).toBe(0);
+  expect(output.includes("\x1b[6n\x1b[23;1H")).toBe(moved);
+});
