@@ -109,3 +109,39 @@ test("keyboard protocols are taken back on each screen, and set again after the 
   const switches = sentBy(() => display.uncover()).match(/\x1b\[(?:>[\d;]+[um]|\?(?:1049|2004)h)/g);
   expect(switches).toEqual(["\x1b[>1u", "\x1b[?1049h", "\x1b[>3u", "\x1b[>4;2m", "\x1b[?2004h"]);
 });
+
+/** As when the bar is switched: the terminal is given up and taken again, and has yet to tell its cursor. */
+function retake(display: Display) {
+  display.write("before\r\n");
+  display.release();
+  return display.take();
+}
+
+test("what the child prints while the terminal is taken anew is shown", async () => {
+  const { terminal, display } = await wrapped();
+  const taken = retake(display);
+  display.write("during\r\n");
+  await taken;
+  display.write("after");
+  expect(look(terminal)).toEqual(unwrapped("before\r\nduring\r\nafter"));
+});
+
+test("a menu that is opened meanwhile is not drawn over", async () => {
+  const { terminal, display, sentBy } = await wrapped();
+  const taken = retake(display);
+  display.cover(["the menu"]);
+  await taken;
+  expect(sentBy(() => display.write("behind"))).toBe("");
+  expect(look(terminal).rows[0]).toBe("the menu");
+  display.uncover();
+  expect(look(terminal)).toEqual(unwrapped("before\r\nbehind"));
+});
+
+test("a child that ends meanwhile leaves its last words, and no bar", async () => {
+  const { terminal, display } = await wrapped();
+  const taken = retake(display);
+  display.write("last words");
+  display.release();
+  await taken;
+  expect(look(terminal).rows.filter(Boolean)).toEqual(["before", "last words"]);
+});

@@ -39,6 +39,8 @@ export class Display {
   readonly #writer: ProtectedWriter;
   readonly #gate: OutputGate;
   #covered = false;
+  /** What is to be drawn once the terminal has told where its cursor is, or failed to in time. */
+  #postponed?: (() => void)[];
 
   constructor(
     private readonly surface: Surface,
@@ -70,23 +72,28 @@ export class Display {
   async take(): Promise<void> {
     this.screen.resize(this.childSize);
     if (this.#bar !== undefined) this.surface.send(FREE_LAST_ROW);
+    const postponed: (() => void)[] = [];
+    this.#postponed = postponed;
     const found = await this.surface.locateCursor();
+    // It was released meanwhile.
+    if (this.#postponed !== postponed) return;
     const position = found ?? { row: this.childSize.rows - 1, col: 0 };
     if (!found) this.surface.send(moveTo(position.row));
     if (this.modes.screen === "main") this.screen.alignTo(position);
     this.refreshBar();
-    // The model has only moved to match the terminal, so there is nothing to repaint.
-    if (!this.#gate.isOpen) this.#gate.reopenAsIs();
+    this.#catchUp();
   }
 
   /** Undoes all that the child and agnt did to the terminal, but for what the child printed. */
   release(): void {
+    if (this.#postponed) this.#catchUp();
     this.uncover();
     this.#gate.close();
   }
 
   write(output: string): void {
-    this.#gate.pass(this.#writer.write(output));
+    if (this.#postponed) this.#postponed.push(() => this.write(output));
+    else this.#gate.pass(this.#writer.write(output));
   }
 
   refreshBar(): void {
@@ -124,6 +131,7 @@ export class Display {
 
   /** Shows `rows` in place of the child, on the alternate screen. */
   cover(rows: string[]): void {
+    if (this.#postponed) return void this.#postponed.push(() => this.cover(rows));
     if (!this.#covered) {
       this.#gate.close();
       this.surface.send(ENTER_ALTERNATE + HIDE_CURSOR);
@@ -133,9 +141,18 @@ export class Display {
   }
 
   uncover(): void {
+    if (this.#postponed) return void this.#postponed.push(() => this.uncover());
     if (!this.#covered) return;
     this.#covered = false;
     this.surface.send(RESET_STYLE + LEAVE_ALTERNATE + SHOW_CURSOR);
     this.#gate.open();
+  }
+
+  #catchUp(): void {
+    const postponed = this.#postponed ?? [];
+    this.#postponed = undefined;
+    // The model has at most moved to match the terminal, so there is nothing to repaint.
+    if (!this.#gate.isOpen) this.#gate.reopenAsIs();
+    for (const draw of postponed) draw();
   }
 }
