@@ -43,12 +43,14 @@ test.concurrent("an unknown command gets messages in order, but not during a que
   await terminal.shows("2 held: something is half typed");
   terminal.type(" sentence\r");
   await eventually(async () => expect(await states(sandbox)).toEqual(["delivered", "delivered"]));
-  expect(heardIn(sandbox)).toEqual([
-    "answered: n",
-    "half a sentence",
-    `${PREFIX}yes really`,
-    `${PREFIX}second [201~\\@secret`,
-  ]);
+  await eventually(() =>
+    expect(heardIn(sandbox)).toEqual([
+      "answered: n",
+      "half a sentence",
+      `${PREFIX}yes really`,
+      `${PREFIX}second [201~\\@secret`,
+    ]),
+  );
 });
 
 test.concurrent("a screen that is not recognised holds a message until the user sends it from the menu", async () => {
@@ -82,7 +84,7 @@ test.concurrent("--confirm keeps a message from the terminal and the inbox tool 
   await terminal.shows(/› +wanted/);
   terminal.type("s");
   await eventually(async () => expect(await states(sandbox)).toEqual(["dropped", "delivered"]));
-  expect(heardIn(sandbox)).toEqual([`${PREFIX}wanted`]);
+  await eventually(() => expect(heardIn(sandbox)).toEqual([`${PREFIX}wanted`]));
 });
 
 test.concurrent("nothing is typed into a shell", async () => {
