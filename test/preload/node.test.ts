@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
 import { formatValue, formatVariables } from "../../src/core/timeline/value-preview.ts";
 import { instrumented, NODE } from "../support/instrumented.ts";
@@ -155,10 +157,19 @@ describe("an Express server", () => {
     const flood = async () => {
       for (let count = 0; count < 150; count++) await (await fetch(`${app.url}/ready`)).text();
     };
+    const upload = request(`${app.url}/secret`, {
+      method: "POST",
+      headers: { "content-type": "application/json", "content-length": 2, expect: "100-continue" },
+    });
+    await once(upload, "continue");
     await until(async () => {
       await Promise.all([flood(), flood(), flood()]);
       return (await app.ask("/ready")).lines.length === 0;
     });
+    await once(upload.end("{}"), "response");
+    // Async hooks mark each promise. A request that was under way as the load began must not turn them on again.
+    const marks = "Object.getOwnPropertySymbols(Promise.resolve()).length";
+    expect((await app.instrumentation.evaluate(app.project, { code: marks })).result).toBe(0);
     expect((await app.explain("/discount?total=5")).story).toContain("discount(total = 5) → 0");
     await app.ask("/ship", post({ zone: "B" }));
     expect(await app.valuesOf("reading 'base'")).toBe('zone = {name: "B"}');

@@ -57,7 +57,9 @@ export async function runFlow(
     const { emulation } = own.tab.emulator;
     const { project, parts } = workspace;
     await parts.instrumentation.collectCoverage(project, true);
-    const ending = await takeSteps(own, flow.steps, origin, beforeStep);
+    const ending = await takeSteps(own, flow.steps, origin, beforeStep).finally(() =>
+      parts.instrumentation.collectCoverage(project),
+    );
     parts.coverage.noteFlow(project, flow.name, { tab: own.tab.id, from: startedAt, to: Infinity });
     if (ending.verdict === "passed") await beforeStep?.(own, flow.steps.length);
     // A run that stopped early lacks all that would have followed, which is no news.

@@ -33,6 +33,7 @@ let requests: Served[] = [];
 let timer: NodeJS.Timeout | undefined;
 let endedAt = 0;
 let waitMs = AFTER_REQUEST_MS;
+let isHeld = false;
 
 export const onCounts = new Set<(scripts: Profiler.ScriptCoverage[]) => void>();
 
@@ -50,6 +51,14 @@ export function setCoverage(next: Mode | undefined, early: boolean = false): boo
   }
   mode = next;
   return true;
+}
+
+/**
+ * Has each function that runs from now on reported once more. The first reading makes V8 forget those that are compiled
+ * already, whether or not they have run, so there is none until the daemon asks.
+ */
+export function renewCoverage(): void {
+  isHeld = mode === "binary" && setCoverage("binary");
 }
 
 export function coverageMode(): Mode | undefined {
@@ -70,18 +79,18 @@ export function takeCounts(): void {
 export function reportCoverageSoon(request?: Served): void {
   if (request && requests.length < MAX_TRACES) requests.push(request);
   endedAt = elapsed();
-  timer ??= setTimeout(() => safely(reportCoverage), waitMs).unref();
+  if (!isHeld) timer ??= setTimeout(() => safely(reportCoverage), waitMs).unref();
 }
 
 /** Call it as a request begins on an idle server, so that what it runs is not counted together with an earlier step's. */
 export function reportEarlierCoverage(): void {
-  if (requests.length > 0 && elapsed() - endedAt > STEP_GAP_MS) reportCoverage();
+  if (!isHeld && requests.length > 0 && elapsed() - endedAt > STEP_GAP_MS) reportCoverage();
 }
 
 /** False if there is no coverage to be had. */
 export function reportCoverage(): boolean {
   clearTimeout(timer);
-  timer = undefined;
+  [timer, isHeld] = [undefined, false];
   if (!mode) return false;
   const startedAt = elapsed();
   takeCounts();

@@ -4,6 +4,7 @@ import type { Command, Orders, Settings } from "../protocol.ts";
 import { context, type Served } from "./context.ts";
 import {
   coverageMode,
+  renewCoverage,
   reportCoverage,
   reportCoverageSoon,
   reportEarlierCoverage,
@@ -214,7 +215,7 @@ function collectCoverage(renew: boolean): boolean {
   if (requests.isResting()) return false;
   attach();
   const isSeen = reportCoverage();
-  if (renew && coverageMode() === "binary" && !isProfiling()) setCoverage("binary");
+  if (renew && !isProfiling()) renewCoverage();
   return isSeen;
 }
 

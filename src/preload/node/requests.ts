@@ -36,19 +36,21 @@ export function setRequestWatcher(given: RequestWatcher): void {
   watcher = given;
 }
 
-function isLoadTest(): boolean {
+/** All that a request costs under load is this call. */
+function staysAtRest(): boolean {
+  if (!resting) return false;
   const at = elapsed();
-  if (resting && at - lastRequestAt > QUIET_MS) {
-    resting = false;
-    load.refill();
-  }
+  if (at - lastRequestAt > QUIET_MS) load.refill();
+  resting = at - lastRequestAt <= QUIET_MS && !watcher.isNeeded();
   lastRequestAt = at;
-  if (watcher.isNeeded()) resting = false;
-  else if (!resting && !load.take()) {
-    resting = true;
-    watcher.rest();
-  }
   return resting;
+}
+
+function beginsLoadTest(): boolean {
+  if (watcher.isNeeded() || load.take()) return false;
+  [resting, lastRequestAt] = [true, elapsed()];
+  watcher.rest();
+  return true;
 }
 
 export interface Watched {
@@ -58,7 +60,8 @@ export interface Watched {
 
 /** Nothing, for a request that is not watched. */
 export function beginRequest(header: (name: string) => unknown, nameOf: () => string): Watched | undefined {
-  if (isStopped || ASSET.test(`${header("sec-fetch-dest")}`) || isLoadTest()) return undefined;
+  if (isStopped || staysAtRest() || ASSET.test(`${header("sec-fetch-dest")}`) || beginsLoadTest())
+    return undefined;
   const [, trace = randomHex(32), parent] = TRACEPARENT.exec(`${header("traceparent")}`) ?? [];
   learnCredentials(header("authorization"), header("cookie"));
   const counts = { spans: 0, logs: 0, uncounted: 0, origins: MAX_ORIGINS };
@@ -107,7 +110,7 @@ export function watchServer(server: Server): void {
   if (watchedServers.has(server)) return;
   watchedServers.add(server);
   wrap(server, "emit", (emit, self, args) => {
-    if (args[0] !== "request") return emit.apply(self, args);
+    if (args[0] !== "request" || staysAtRest()) return emit.apply(self, args);
     const store = safely(() => watchExchange(args[1], args[2]));
     // The connection may still have the context of its last request.
     return store || context.getStore()
@@ -128,8 +131,9 @@ function watchExchange(request: IncomingMessage, response: ServerResponse): Cont
     wrap(emitter, "emit", (emit, self, args) => {
       if (emitter === response && args[0] === "close")
         watched.ended(response.headersSent ? response.statusCode : undefined);
-      const isInside = context.getStore()?.request === store.request;
-      return isInside ? emit.apply(self, args) : context.run(store, () => emit.apply(self, args));
+      // To enter a context would turn Node's async hooks back on, for the rest of the load test.
+      if (resting || context.getStore()?.request === store.request) return emit.apply(self, args);
+      return context.run(store, () => emit.apply(self, args));
     });
   }
   return store;

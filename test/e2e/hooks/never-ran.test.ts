@@ -151,11 +151,11 @@ test.each([
     expect(await get("/price")).toBe("40");
     await says(agent, CLEAR);
 
-    // The server has told of this function already, and must do so again for the flow.
+    // The server has told of this function already, and must do so again for the flow, in whichever step.
     await agent.text("flow", {
       action: "save",
       name: "price",
-      steps: [{ action: "navigate", url: "/price" }],
+      steps: ["/", "/", "/price"].map((url) => ({ action: "navigate", url })),
     });
     await agent.text("proxy", { action: "start", id: "app", target_url: app.url, port: 0 });
     await agent.text("flow", { action: "run", name: "price", timeout: "60s" });

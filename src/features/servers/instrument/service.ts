@@ -55,7 +55,7 @@ export interface Instrumentation {
   flush(project: string, traces?: readonly string[], timeoutMs?: number): Promise<boolean>;
   /**
    * Has the servers report the functions that have run, and gives whether they could. A server tells of a function only
-   * once, and after a `renew` once more.
+   * once, and after a `renew` once more. A `renew` must be followed by a call without it, for which Node waits.
    */
   collectCoverage(project: string, renew?: boolean): Promise<boolean>;
   /** Starts to sample the servers. The function that it gives ends that; `newPath` names a file for a CPU profile. */
