@@ -12,16 +12,16 @@ export class Timeline {
   /** For each port of agnt's that stands in for a server's, that port. An event has the address that the app wrote. */
   readonly aliases = new Map<number, number>();
   #seq = 0;
-  #wipes = 0;
+  #revisions = 0;
 
   /** The number of the newest event: pass it later as `after` to get what has happened since. */
   get seq(): number {
     return this.#seq;
   }
 
-  /** Rises whenever a log is emptied or replaced, of which no listener hears. */
-  get wipes(): number {
-    return this.#wipes;
+  /** Rises with each change of which no listener hears: a log is emptied or replaced, or an event is `revised`. */
+  get revisions(): number {
+    return this.#revisions;
   }
 
   /** The source's log. It is kept across restarts of the source, unless the capacity changes. */
@@ -31,12 +31,12 @@ export class Timeline {
     const log = new EventLog(source, capacity, {
       next: () => ++this.#seq,
       unaliased: (url) => this.unaliased(url),
-      cleared: () => this.#wipes++,
+      cleared: () => this.#revisions++,
       publish: (event) => {
         for (const listener of this.#listeners) listener(event);
       },
     });
-    this.#wipes++;
+    this.#revisions++;
     this.#logs.set(keyOf(source), log);
     return log;
   }
@@ -50,7 +50,7 @@ export class Timeline {
   }
 
   discard(source: EventSource): void {
-    this.#wipes++;
+    this.#revisions++;
     this.#logs.delete(keyOf(source));
   }
 
@@ -74,6 +74,11 @@ export class Timeline {
   amend(event: TimelineEvent, { page, ...cause }: Cause & { page?: string }): void {
     Object.assign(event, cause, { page: page && this.#logs.get(keyOf(event.source))?.maskUrl(page) });
     for (const listener of this.#listeners) listener(event);
+  }
+
+  /** Call it after adding to an event's data, so that nothing that was worked out from the old data is kept. */
+  revised(): void {
+    this.#revisions++;
   }
 
   /** Whether any event of these types has been evicted in the project. */

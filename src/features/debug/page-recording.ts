@@ -69,7 +69,9 @@ export class PageRecording {
       (one) =>
         one?.threw && error.message.includes(one.threw) && one.site.file === file && one.site.line <= line,
     );
-    if (call) error.values = maskVariables([...call.args, ...(call.locals ?? []), ...(call.reads ?? [])]);
+    if (!call) return;
+    error.values = maskVariables([...call.args, ...(call.locals ?? []), ...(call.reads ?? [])]);
+    this.tab.timeline.revised();
   }
 
   async #publish({ log: calls, reports, gaps }: Recorded, since: number, failures: string[]): Promise<void> {

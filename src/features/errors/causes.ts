@@ -33,16 +33,18 @@ export function linkCauses(occurrences: readonly Occurrence[]): void {
     if (cause && !effect.cause && rootOf(cause) !== effect) effect.cause = cause;
   };
 
-  for (const occurrence of recent) {
-    if (occurrence.event.type !== "alert") link(occurrence, compileErrorBehind(occurrence, alerts));
+  const compileErrors = alerts.filter((alert) => isBuildError(alert) && alert.severity === "error");
+  for (const occurrence of compileErrors.length > 0 ? recent : []) {
+    if (occurrence.event.type !== "alert") link(occurrence, compileErrorBehind(occurrence, compileErrors));
   }
+  const exits = alerts.filter(isExit);
   for (const alert of alerts.filter((one) => !isBuildError(one))) {
-    const crash = alerts.findLast((other) => isCrashBehind(alert, other));
+    const crash = isExit(alert) ? alerts.findLast((other) => isCrashBehind(alert, other)) : undefined;
     link(alert, crash);
     if (crash) continue;
     const open = failures.filter((failure) => !failure.cause && wasOpenAround(alert, failure));
     // A process that dies takes every connection with it. One that runs on says nothing about a closed port.
-    const diedOfIt = isExit(alert) || alerts.some((other) => isCrashBehind(other, alert));
+    const diedOfIt = isExit(alert) || exits.some((exit) => isCrashBehind(exit, alert));
     for (const lost of diedOfIt ? open.filter(({ event }) => event.type === "diagnostic") : [])
       link(lost, alert);
     const failure = failureBehind(
@@ -51,12 +53,20 @@ export function linkCauses(occurrences: readonly Occurrence[]): void {
     );
     if (failure) link(failure, alert);
   }
+  const byLine = [
+    ...Map.groupBy(alerts, ({ message }) => message.split("\n", 1)[0]?.slice(0, 100) ?? ""),
+  ].filter(([line]) => line.length >= MIN_SHARED_MESSAGE);
+  const byStep = Map.groupBy(failures, ({ step }) => step);
   for (const occurrence of recent.filter(({ event }) => event.type === "error" || event.type === "http")) {
     // A request that merely follows a failed one has failed by itself.
     const { type, handling } = occurrence.event;
     if (type === "error" && handling !== undefined) link(occurrence, requests.get(handling));
     // Two faults may have one message, so an alert from after the effect counts only where none came before.
-    const alike = alerts.filter((alert) => echoes(occurrence, alert, failures));
+    const alike = alertsEchoed(
+      occurrence,
+      byLine,
+      (occurrence.step !== undefined && byStep.get(occurrence.step)) || [],
+    );
     const echoed = alike.findLast(({ event }) => event.time <= occurrence.event.time) ?? alike[0];
     // Nuxt prints what the page threw. That is no cause, where the page's error has one of its own.
     const isEcho = type === "error" && occurrence.cause && echoed && rootOf(occurrence) !== rootOf(echoed);
@@ -67,10 +77,9 @@ export function linkCauses(occurrences: readonly Occurrence[]): void {
 }
 
 /** A 500 for the very file that does not compile, or a response or a page's error that names it. */
-function compileErrorBehind(effect: Occurrence, alerts: Occurrence[]): Occurrence | undefined {
+function compileErrorBehind(effect: Occurrence, errors: Occurrence[]): Occurrence | undefined {
   const { event } = effect;
   if (event.type !== "error" && !(event.type === "http" && isServerFailure(effect))) return undefined;
-  const errors = alerts.filter((alert) => isBuildError(alert) && alert.severity === "error");
   const printed = errors.filter((alert) => alert.event.time <= effect.endedAt + PRINT_LAG_MS);
   if (printed.length === 0) return undefined;
   const said = event.type === "http" ? `${event.url} ${event.data.response_body}` : event.data.message;
@@ -115,9 +124,10 @@ export function wasOpenAround({ event: { time } }: Occurrence, { event, endedAt 
 /** The request that the server was handling when it printed this. Among several, only its words can tell. */
 function failureBehind(alert: Occurrence, open: Occurrence[]): Occurrence | undefined {
   const text = alert.event.type === "alert" ? alert.event.data.text : "";
+  const words = alert.message.slice(0, 100);
   const named = open.filter(({ event, message }) => {
     const path = event.url.split("?", 1)[0] ?? "";
-    return (path.length > 1 && text.includes(path)) || message.includes(alert.message.slice(0, 100));
+    return (path.length > 1 && text.includes(path)) || message.includes(words);
   });
   // A test run or a linter that fails at that moment answered no request; a server that never came up refuses them.
   const served = alert.event.type === "alert" && alert.event.data.served;
@@ -125,15 +135,22 @@ function failureBehind(alert: Occurrence, open: Occurrence[]): Occurrence | unde
   return new Set(candidates.map(({ message }) => message)).size === 1 ? candidates[0] : undefined;
 }
 
-/** Frameworks show a server's error in the page too, and print a page's in the terminal. */
-function echoes(effect: Occurrence, alert: Occurrence, failures: Occurrence[]): boolean {
-  const line = alert.message.split("\n", 1)[0]?.slice(0, 100) ?? "";
-  if (line.length < MIN_SHARED_MESSAGE || !effect.message.includes(line)) return false;
+/**
+ * Frameworks show a server's error in the page too, and print a page's in the terminal. `byLine` has the alerts by
+ * their first lines, and `failures` are the requests of the effect's step.
+ */
+function alertsEchoed(
+  effect: Occurrence,
+  byLine: [string, Occurrence[]][],
+  failures: Occurrence[],
+): Occurrence[] {
   // An error page may take long to load its scripts, and is still the answer to its step's request.
-  return (
+  const isNear = (alert: Occurrence): boolean =>
     Math.abs(effect.event.time - alert.event.time) <= ECHO_MS ||
-    failures.some(({ cause, step }) => cause === alert && step !== undefined && step === effect.step)
-  );
+    failures.some(({ cause }) => cause === alert);
+  return byLine
+    .flatMap(([line, alerts]) => (effect.message.includes(line) ? alerts.filter(isNear) : []))
+    .sort((a, b) => a.event.seq - b.event.seq);
 }
 
 /**

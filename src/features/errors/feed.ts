@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { EventLocations } from "../../core/source/event-locations.ts";
 import { digestOf } from "../../core/source/project-files.ts";
 import { type EventSource, severityOf, type TimelineEvent, typesWith } from "../../core/timeline/events.ts";
@@ -26,10 +27,12 @@ const MAX_READERS = 1000;
 const BEARING = new Set(["interaction", "refresh", "milestone", "measuring", "cleared"]);
 /** A failed response may still be streaming its message for this long. */
 const STREAMING_MS = 10_000;
+/** An error's other half mostly comes within `ms`. A flood of errors gets one part in `idleFactor` of the daemon's time. */
+const UPDATE = { ms: 50, idleFactor: 20 };
 
 /** A project's current errors, kept until an event bears on them. */
 interface Kept {
-  wipes: number;
+  revisions: number;
   current: Promise<Occurrence[]>;
   /** All of its incidents, with the digests of their files as they then were. */
   whole?: { digests: ReadonlyMap<string, string>; incidents: Incident[] };
@@ -68,6 +71,8 @@ export interface Cursor {
 export class ErrorFeed {
   readonly #cursors = new Map<string, Cursor>();
   readonly #kept = new Map<string, Kept>();
+  /** The projects whose incidents are about to be brought up to date, or just have been. */
+  readonly #updating = new Map<string, { isDue: boolean }>();
 
   constructor(
     private readonly timeline: Timeline,
@@ -75,7 +80,11 @@ export class ErrorFeed {
   ) {
     timeline.subscribe((event) => {
       const { project } = event.source;
-      if (this.#kept.has(project) && bearsOnErrors(event)) this.#kept.delete(project);
+      const update = this.#updating.get(project);
+      if (!(this.#kept.has(project) || update?.isDue === false) || !bearsOnErrors(event)) return;
+      this.#kept.delete(project);
+      if (update) update.isDue = true;
+      else void this.#update(project);
     });
   }
 
@@ -152,6 +161,22 @@ export class ErrorFeed {
     return { incident: toIncidents(members, [])[0] as Incident, members };
   }
 
+  /** Works the incidents out as the events come, so that a query finds them ready. */
+  async #update(project: string): Promise<void> {
+    const update = { isDue: true };
+    this.#updating.set(project, update);
+    await sleep(UPDATE.ms, undefined, { ref: false });
+    while (update.isDue) {
+      update.isDue = false;
+      const startedAt = performance.now();
+      // The query that meets the same fault reports it.
+      await this.collect(project, {}).catch(() => {});
+      const pause = Math.max(UPDATE.ms, (performance.now() - startedAt) * UPDATE.idleFactor);
+      await sleep(pause, undefined, { ref: false });
+    }
+    this.#updating.delete(project);
+  }
+
   #faults(project: string, after: number): Fault[] {
     return this.timeline.events(project, { types: typesWith("fault"), after, faultsOnly: true });
   }
@@ -161,10 +186,10 @@ export class ErrorFeed {
   }
 
   #keptFor(project: string): Kept {
-    const { wipes } = this.timeline;
+    const { revisions } = this.timeline;
     const known = this.#kept.get(project);
-    if (known?.wipes === wipes) return known;
-    const kept = { wipes, current: this.#rebuild(project) };
+    if (known?.revisions === revisions) return known;
+    const kept = { revisions, current: this.#rebuild(project) };
     const forget = (): unknown => this.#kept.get(project) === kept && this.#kept.delete(project);
     // These two change with no event to tell of it.
     const isMeasuring = this.timeline

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { TimelineEvent } from "../../../core/timeline/events.ts";
 import { MASK } from "../../../core/timeline/masking.ts";
 import { Ring } from "../../../core/timeline/ring.ts";
+import type { Timeline } from "../../../core/timeline/timeline.ts";
 import { maskVariables } from "../../../core/timeline/value-preview.ts";
 import type { Report } from "../../../preload/protocol.ts";
 
@@ -37,8 +38,7 @@ export class ErrorValues {
   readonly #thrown = new Ring<{ thrown: Thrown; time: number; isUsed: boolean }>(KEPT);
   readonly #waiting = new Ring<TimelineEvent<"alert">>(KEPT);
 
-  /** `moved` is told of an alert that has got a new frame. */
-  constructor(private readonly moved: (alert: TimelineEvent<"alert">) => void = () => {}) {}
+  constructor(private readonly timeline: Timeline) {}
 
   thrown(thrown: Thrown): void {
     const time = Date.now();
@@ -64,8 +64,9 @@ export class ErrorValues {
 
   #complete(alert: TimelineEvent<"alert">, { values, site, inTemplate }: Thrown): void {
     alert.data.values = maskVariables(values);
+    this.timeline.revised();
     if (!inTemplate) return;
     alert.data.frame = { file: join(alert.source.project, site.file), line: site.line };
-    this.moved(alert);
+    this.timeline.amend(alert, {});
   }
 }

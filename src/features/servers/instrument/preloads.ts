@@ -118,7 +118,7 @@ export class Preloads implements Instrumentation {
         watchStart,
         isRestart,
         links: new Set<Link>(),
-        errors: new ErrorValues((alert) => this.parts.timeline.amend(alert, {})),
+        errors: new ErrorValues(this.parts.timeline),
       };
       this.#forgetGone();
       this.#writeSettings(server);
