@@ -166,6 +166,14 @@ export interface FieldPlan {
   isMac: boolean;
 }
 
+export interface PreparedField {
+  /** The field, where that lies inside what was named. */
+  inner?: Described;
+  pointer: Pointer;
+  plan: FieldPlan;
+  isSecret: boolean;
+}
+
 /** What a field holds after typing. `formatted`: a mask has added separators. `partly-read`: what is drawn is right. */
 export interface TypedText {
   outcome: "exact" | "formatted" | "partly-read" | "different" | "unchanged";
@@ -367,6 +375,11 @@ export interface Engine {
   fieldIn(handle: number | undefined): Described | undefined;
   /** Objects to a field that cannot take the text, and remembers what it holds for `readTyped`. */
   planTyping(handle: number, text: string, append: boolean): FieldPlan;
+  /** `fieldIn`, `aim`, `planTyping` and `isSecret` in one trip. Nothing, for a frame's document without such a field. */
+  prepareTyping(
+    handle: number | undefined,
+    request: { text: string; append: boolean; attempt: number },
+  ): Promise<PreparedField | undefined>;
   /** Focuses a field, and selects its content or puts the caret after it. */
   selectContent(handle: number, append: boolean): Promise<void>;
   setValue(handle: number, text: string): void;

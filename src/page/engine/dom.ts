@@ -40,8 +40,14 @@ export function siblingsOf(element: Element): Element[] {
   return [...(builtIn(element, "parentNode")?.childNodes ?? [])].filter(isElement);
 }
 
+/** A control's own `labels` searches the whole document, and does so again after each change to it. */
+const labelsIn = memo((root: ParentNode) =>
+  Map.groupBy(Array.from(root.querySelectorAll("label")), ({ control }) => control as Element | null),
+);
+
 export function labelsOf(element: Element): HTMLLabelElement[] {
-  return isTag(element, "form") ? [] : [...((element as HTMLInputElement).labels ?? [])];
+  if (isTag(element, "form") || !("labels" in element)) return [];
+  return labelsIn(element.getRootNode() as ParentNode).get(element) ?? [];
 }
 
 export function isContent(element: Element): boolean {

@@ -1,4 +1,10 @@
-import type { DocumentState, Engine, EngineAnswer, Objection } from "../../core/tabs/page-engine.ts";
+import type {
+  Described,
+  DocumentState,
+  Engine,
+  EngineAnswer,
+  Objection,
+} from "../../core/tabs/page-engine.ts";
 import { ask } from "../instruments/bridge.ts";
 import { aim, checkHit, checkHovered, coveredBy, frameView, pointOn, pointsIn, stillness } from "./aim.ts";
 import { busySigns } from "./busy.ts";
@@ -97,6 +103,10 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
   };
   const recorded = (element: Element, row: string | undefined): ReturnType<typeof landmarksFor> =>
     landmarksFor(element, row, handles.describe(element).hint);
+  const innerField = (handle: number | undefined): Described | undefined => {
+    const field = fieldIn(rootOr(handle));
+    return field && field !== handles.peek(handle ?? 0)?.element ? handles.describe(field) : undefined;
+  };
   const opened = (): CustomSelect => {
     if (!custom) throw new Error("No select has been opened.");
     return custom;
@@ -164,10 +174,14 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
       return element && element !== document.body ? handles.describe(element) : undefined;
     },
     isSecret: (handle) => isSecretField(handles.get(handle).element),
-    fieldIn: (handle) => {
-      const element = rootOr(handle);
-      const field = fieldIn(element);
-      return field && field !== handles.peek(handle ?? 0)?.element ? handles.describe(field) : undefined;
+    fieldIn: innerField,
+    prepareTyping: async (named, { text, append, attempt }) => {
+      const inner = innerField(named);
+      const handle = inner?.handle ?? named;
+      if (handle === undefined) return undefined;
+      const pointer = await aim(handles, handle, { attempt, enabled: true, still: false, inside: true });
+      const field = handles.verify(handle);
+      return { inner, pointer, plan: planTyping(field, text, append), isSecret: isSecretField(field) };
     },
     planTyping: (handle, text, append) => planTyping(handles.verify(handle), text, append),
     selectContent: (handle, append) => selectContent(current(handle), append),

@@ -1,4 +1,4 @@
-import type { FieldPlan, TypedText, Verdict } from "../../../core/tabs/page-engine.ts";
+import type { Engine, FieldPlan, PreparedField, TypedText, Verdict } from "../../../core/tabs/page-engine.ts";
 import { type Realm, unlessExpected } from "../../../core/tabs/realm.ts";
 import type { Target } from "../../../core/tabs/tab.ts";
 import type { Step } from "../../../core/timeline/kinds/step.ts";
@@ -91,12 +91,9 @@ export async function type(context: TabContext, query: TargetQuery, typing: Typi
   let typed: TypedText | undefined;
   let isSubmitted = false;
   const result = await actOn(context, query, "Typed into", async (target, { attempt, begin }) => {
-    field = await fieldOf(target);
-    await aim(field, attempt, true, { still: false, inside: true });
-    const [isSecret, plan] = await Promise.all([
-      secret || (text !== "" && field.realm.call("isSecret", field.handle)),
-      field.realm.call("planTyping", field.handle, text, append),
-    ]);
+    const prepared = await prepare(target, { text, append, attempt });
+    const isSecret = secret || (text !== "" && prepared.isSecret);
+    field = prepared.field;
     await begin({
       kind: "type",
       target: stepTarget(target),
@@ -105,7 +102,7 @@ export async function type(context: TabContext, query: TargetQuery, typing: Typi
       submit,
       append: append || undefined,
     });
-    typed = await fill(context, field, plan, typing);
+    typed = await fill(context, field, prepared.plan, typing);
     // A field for tags keeps only what follows the last comma.
     const isTail = /[,;]/.test(text) && typed?.value !== undefined && text.endsWith(typed.value);
     isSubmitted = submit && (isTail || !isWrong(typed));
@@ -154,7 +151,19 @@ function verdictOn(typed: TypedText | undefined): string {
   }
 }
 
-/** An editor may be named by the box or the frame around it. */
+/** Finds the field, which for an editor may be named by the box or the frame around it, and objects if it is out of reach. */
+async function prepare(
+  target: Target,
+  request: Parameters<Engine["prepareTyping"]>[1],
+): Promise<PreparedField & { field: Target }> {
+  const frame = target.role === "iframe" ? await target.realm.child(target.handle) : undefined;
+  const inFrame = await frame?.call("prepareTyping", undefined, request);
+  const realm = (inFrame && frame) || target.realm;
+  const prepared = inFrame ?? ((await realm.call("prepareTyping", target.handle, request)) as PreparedField);
+  await realm.pointInTab(prepared.pointer);
+  return { ...prepared, field: prepared.inner ? { ...prepared.inner, realm } : target };
+}
+
 async function fieldOf(target: Target): Promise<Target> {
   const realm = target.role === "iframe" ? await target.realm.child(target.handle) : target.realm;
   const inner = await realm?.call("fieldIn", realm === target.realm ? target.handle : undefined);
