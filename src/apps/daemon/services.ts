@@ -6,13 +6,13 @@ import { SourceMapper } from "../../core/source/source-mapper.ts";
 import { Tabs } from "../../core/tabs/tabs.ts";
 import { Timeline } from "../../core/timeline/timeline.ts";
 import { Presence } from "../../core/tool/agent.ts";
-import type { CallTool, ToolResult } from "../../core/tool/call.ts";
+import type { Caller, CallTool, ToolResult } from "../../core/tool/call.ts";
 import type { CoreServices } from "../../core/tool/context.ts";
 import type { Toolbox } from "../../core/tool/dispatch.ts";
 import { dispatch } from "../../core/tool/dispatch.ts";
 import { answerActivity } from "../../features/activity/routes.ts";
 import type { BrowserPool } from "../../features/browser/pool.ts";
-import { willWantBrowser } from "../../features/browser/profile-folder.ts";
+import { hasUsedBrowser, mayWantFirstBrowser } from "../../features/browser/warm-up.ts";
 import { catalogEntry } from "../../features/catalog.ts";
 import type { Host } from "../../features/daemon/daemon-tool.ts";
 import type { DebugService, DebugServices } from "../../features/debug/service.ts";
@@ -157,6 +157,15 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
   );
   await proxies.restore();
 
+  function warmUpBrowser(caller: Caller, isWanted: boolean | Promise<boolean>): void {
+    const start = async (): Promise<void> => {
+      const browsers = (await isWanted) && (await services.browsers());
+      if (browsers && !closing) await browsers.workspace(caller.project).warmUp(caller);
+    };
+    // A failure to start is told by the call that needs the browser.
+    start().catch(() => {});
+  }
+
   return {
     services,
     notice: () => notice,
@@ -165,13 +174,11 @@ export async function startServices(paths: Paths, { legacy }: { legacy: boolean 
       services.daemon.noteCaller(call.caller);
       presence.note(call.caller);
       const startsServer = tool === "run" && (call.args.mode ?? "background") === "background";
-      // A failure to start is told by the call that needs the browser.
-      if (startsServer && willWantBrowser(paths, call.caller))
-        services
-          .browsers()
-          .then((browsers) => browsers.workspace(call.caller.project).warmUp(call.caller))
-          .catch(() => {});
+      const isUsual = startsServer && hasUsedBrowser(paths, call.caller);
+      if (isUsual) warmUpBrowser(call.caller, true);
       const result = await dispatch(toolbox, tool, call, signal);
+      const listens = Array.isArray(result.data?.urls) && result.data.urls.length > 0;
+      if (startsServer && !isUsual && listens) warmUpBrowser(call.caller, mayWantFirstBrowser(call.caller));
       const waiting = inbox.undeliveredCount(call.caller.project);
       const unread =
         waiting > 0 &&

@@ -1,7 +1,7 @@
 import type { Site } from "../timeline/kinds/runtime.ts";
 import { filesWhere, readProjectFile } from "./project-files.ts";
 
-const TEMPLATE = /\.(?:html?|jinja2?|j2|njk|erb|ejs|hbs|php|twig|tmpl|gohtml|heex|cshtml)$/;
+export const TEMPLATE = /\.(?:html?|jinja2?|j2|njk|erb|ejs|hbs|php|twig|tmpl|gohtml|heex|cshtml)$/;
 /** A copy of a template would make its lines ambiguous. */
 const COPIED = /(?:^|\/)(?:vendor|storage|tmp|dist|build|_build|_site|coverage|htmlcov)\//;
 const MAX_TEMPLATES = 500;

@@ -6,6 +6,7 @@ import { atMost, interleave, type Report, timed, verify } from "../measure.ts";
 
 /** The least that a model takes to read one reply and make the next call. */
 const THINKING_MS = 1000;
+const PAGE = "<h1>Welcome</h1>";
 
 export async function run(): Promise<Report> {
   await using shared = new Sandbox();
@@ -17,12 +18,12 @@ export async function run(): Promise<Report> {
   const firstPage = async (contender: Contender) => {
     await using own = contender === fresh ? new Sandbox() : undefined;
     const sandbox = own ?? shared;
-    sandbox.write({ "server.js": SERVER_JS });
+    sandbox.write({ "server.js": SERVER_JS, "index.html": PAGE });
     await using tool = await connect(contender, sandbox);
     const isAgnt = !peers.includes(contender);
     if (isAgnt) await tool.call(["run", { id: "dev", raw: true, command: "node", args: ["server.js"] }]);
     await Bun.sleep(THINKING_MS);
-    const { ms } = await timed(() => tool.call(tool.navigate(site.page("<h1>Welcome</h1>"))));
+    const { ms } = await timed(() => tool.call(tool.navigate(site.page(PAGE))));
     verify((await tool.call(tool.snapshot())).text.includes("Welcome"), `${tool.name} did not open the page`);
     if (isAgnt) await sandbox.cli(["daemon", "stop"]);
     return ms;

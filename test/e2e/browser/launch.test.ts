@@ -2,6 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { LINUX, UserMachine } from "../../support/machine.ts";
+import { SERVER_JS } from "../../support/processes.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { eventually, until } from "../../support/until.ts";
 import { Site } from "./support.ts";
@@ -129,4 +130,20 @@ test.if(LINUX).each([
   expect((await box.json(["browser", "status"])).notes).toEqual([]);
   expect(existsSync(join(box.state, "profiles"))).toBe(false);
   expect((await doctorOn(box)).status).toBe("ok");
+});
+
+test("an agent's run starts the browser ahead in a project with pages, and not in one without", async () => {
+  await using api = new Sandbox();
+  await using web = new Sandbox();
+  web.write({ "views/home.ejs": "<h1>Home</h1>" });
+  const serve = async (box: Sandbox) => {
+    box.write({ "server.js": SERVER_JS });
+    const agent = await box.mcp();
+    await agent.json("run", { id: "dev", raw: true, command: "node", args: ["server.js"] });
+    return async () => (await agent.json("browser", { action: "status", raw: true })).running;
+  };
+  const [runsForApi, runsForWeb] = [await serve(api), await serve(web)];
+  await until(runsForWeb);
+  expect(await runsForApi()).toBe(false);
+  expect(existsSync(join(api.state, "profiles"))).toBe(false);
 });
