@@ -10,6 +10,8 @@ export function collectWhenQuiet(timeline: Timeline): void {
     if (timeline.seq === seen && seen - collectedAt >= MIN_EVENTS) {
       collectedAt = seen;
       Bun.gc(true);
+      // A collection alone keeps the emptied blocks and the compiled code, a fifth of the daemon's size.
+      Bun.shrink();
     }
     seen = timeline.seq;
   };
