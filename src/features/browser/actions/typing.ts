@@ -90,7 +90,7 @@ export async function type(context: TabContext, query: TargetQuery, typing: Typi
   let field: Target | undefined;
   let typed: TypedText | undefined;
   let isSubmitted = false;
-  const result = await actOn(context, query, "Typed into", async (target, { attempt, begin }) => {
+  const work: Parameters<typeof actOn>[3] = async (target, { attempt, begin }) => {
     const prepared = await prepare(target, { text, append, attempt });
     const isSecret = secret || (text !== "" && prepared.isSecret);
     field = prepared.field;
@@ -107,13 +107,16 @@ export async function type(context: TabContext, query: TargetQuery, typing: Typi
     const isTail = /[,;]/.test(text) && typed?.value !== undefined && text.endsWith(typed.value);
     isSubmitted = submit && (isTail || !isWrong(typed));
     if (isSubmitted) await context.tab.input.press(field.realm, parseChord("Enter"));
-  });
-  const { dialog, closed, leaving, page } = result.effects;
-  const isInterrupted = Boolean(dialog || closed || leaving);
+  };
   // The page may rewrite the text once its timers and requests are over.
-  if (field && !submit && !isInterrupted)
+  const atRest = async (): Promise<void> => {
+    if (!field || submit) return;
     typed =
       (await field.realm.call("readTyped", field.handle, text, append, false).catch(unlessExpected)) ?? typed;
+  };
+  const result = await actOn(context, query, "Typed into", work, { atRest });
+  const { dialog, closed, leaving, page } = result.effects;
+  const isInterrupted = Boolean(dialog || closed || leaving);
   // A secret that the field has cut or garbled would not be known by its value.
   if (secret && typed?.value) typed = { ...typed, value: undefined };
   const enter = isSubmitted ? " and pressed Enter" : "";

@@ -13,6 +13,8 @@ import type { Instrument, TabState } from "./tab-state.ts";
 
 /** A hot update runs its code with no step to count after. */
 const AFTER_SCRIPT_MS = 300;
+/** The page answers one command at a time, and the step's reply comes first. */
+const AFTER_STEP_MS = 20;
 const COLLECT_MS = 1000;
 /** The scripts that are remembered have this many characters in all. */
 const MAX_KNOWN_LENGTH = 30_000_000;
@@ -40,6 +42,8 @@ export class TabCoverage implements Instrument {
   #isBehind = false;
   #isAside = false;
   #timer?: Timer;
+  /** The step that has ended, until its functions are counted. */
+  #ended?: { reach?: Reach; timer: Timer };
   #work: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -53,7 +57,7 @@ export class TabCoverage implements Instrument {
     page.on("script", (script) => {
       this.#scripts.add(script);
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#reach || this.#take(), AFTER_SCRIPT_MS).unref();
+      this.#timer = setTimeout(() => this.#reach || this.#ended || this.#take(), AFTER_SCRIPT_MS).unref();
     });
     // The counts go with their document, and the browser holds back commands to one that is leaving.
     session.on("Runtime.executionContextsCleared", () => {
@@ -67,6 +71,7 @@ export class TabCoverage implements Instrument {
   }
 
   stepBegins(step: Step): void {
+    this.#countEnded();
     const leaves = LEAVES.includes(step.kind);
     if (leaves && this.#scripts.size > 0) void this.#take();
     const by = describeStep(step.kind === "navigate" ? { ...step, url: maskUrl(step.url) } : step);
@@ -74,7 +79,8 @@ export class TabCoverage implements Instrument {
   }
 
   stepEnded(): void {
-    if (this.#scripts.size > 0) void this.#take(this.#reach);
+    this.#countEnded();
+    this.#ended = { reach: this.#reach, timer: setTimeout(() => this.#countEnded(), AFTER_STEP_MS).unref() };
     this.#reach = undefined;
   }
 
@@ -82,6 +88,7 @@ export class TabCoverage implements Instrument {
   async collect(): Promise<boolean> {
     const { state } = this.tab;
     if (state.ended) return true;
+    this.#countEnded();
     const work = this.#take(this.#reach).then(() => this.#work);
     await state.until(() => state.interrupted, COLLECT_MS, work);
     return Bun.peek.status(work) === "fulfilled";
@@ -101,6 +108,13 @@ export class TabCoverage implements Instrument {
       this.#reported.add(script);
       if (!this.tab.debugger.scripts.has(script.id)) this.#scripts.delete(script);
     }
+  }
+
+  #countEnded(): void {
+    const ended = this.#ended;
+    this.#ended = undefined;
+    clearTimeout(ended?.timer);
+    if (ended && this.#scripts.size > 0) void this.#take(ended.reach);
   }
 
   async #take(reach?: Reach): Promise<void> {

@@ -58,6 +58,7 @@ export interface Started {
   marked: Realm[];
   target?: Target;
   expects?: string[];
+  atRest?(): Promise<void>;
   settle: Settle;
 }
 
@@ -79,8 +80,9 @@ export async function gatherEffects(
     const report = await realm.call("endStep", step.pageId).catch(unlessExpected);
     return report ? [[realm, report]] : [];
   };
-  const [state, ...ends] = await Promise.all([
+  const [state, , ...ends] = await Promise.all([
     top?.call("state").catch(unlessExpected),
+    answers && started.atRest?.(),
     ...(stayed ? marked : top ? [top] : []).map(end),
   ]);
   const [lostProbes = []] = await Promise.all([

@@ -32,6 +32,8 @@ export interface StepOptions {
   /** The events that should make something happen. With them, a step that does nothing says so. */
   expects?: string[];
   waitMs?: number;
+  /** Called once the page has come to rest, unless it cannot answer. */
+  atRest?(): Promise<void>;
 }
 
 /** Call it just before the first input. Further calls do nothing. */
@@ -45,7 +47,7 @@ export function stepTarget({ role, name, row }: Target): StepTarget {
 export function takeStep(
   context: TabContext,
   action: (begin: Begin) => Promise<unknown>,
-  { page, expects, waitMs = EFFECTS_MS }: StepOptions = {},
+  { page, expects, atRest, waitMs = EFFECTS_MS }: StepOptions = {},
 ): Promise<Effects> {
   const { tab } = context;
   return tab.mutex.run(async () => {
@@ -65,7 +67,7 @@ export function takeStep(
       const exact =
         "target" in step && step.target ? { ...step, target: { ...step.target, ...landmarks } } : step;
       const taken = tab.beginStep(id, exact, agentOf(context.caller)?.id, page === "dialog");
-      started = { step: taken, url: tab.url, top, marked, target, expects, settle: tab.watch(taken) };
+      started = { step: taken, url: tab.url, top, marked, target, expects, atRest, settle: tab.watch(taken) };
     };
     try {
       await context.explainer?.begin(tab);
