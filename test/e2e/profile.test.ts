@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { CPUProfileDataModel } from "@paulirish/trace_engine/models/cpu_profile/CPUProfileDataModel.js";
 import { decode } from "fast-png";
 import { countTokens } from "gpt-tokenizer";
 import { Desk } from "../support/page-ui.ts";
@@ -118,6 +119,16 @@ describe("a Python server", () => {
       /awaits 2 things one after another.*\n {3}→ shop\.py:22, 23$/,
     );
   });
+
+  test("a hot function is named, and DevTools' own model reads it from the saved CPU profile", async () => {
+    const { causes, files } = await (await open()).sandbox.json(["profile", "load", "/primes"]);
+    expect(causes[0].source).toBe("shop.py:28");
+    const model = new CPUProfileDataModel(JSON.parse(readFileSync(files.cpu_profiles.at(-1), "utf8")));
+    const nodes = model.nodes() ?? [];
+    const hot = nodes.find(({ functionName }) => functionName === "count_primes");
+    expect(hot).toMatchObject({ lineNumber: 26, parent: { functionName: "primes" } });
+    expect(hot?.total).toBeGreaterThan(0);
+  });
 });
 
 describe("a React app", () => {
@@ -156,5 +167,44 @@ describe("a React app", () => {
     expect(await profile({ action: "memory", steps: on("/leaky", "Tidy", "Close") })).toContain(
       "no listeners, timers, detached nodes or objects pile up",
     );
+  });
+});
+
+describe("a Vue app", () => {
+  const { profile } = app("vite-frameworks", {
+    "index.html":
+      '<link rel="icon" href="data:,"><div id="app"></div><script type="module" src="/src/main.js"></script>',
+    "src/main.js":
+      'import { createApp } from "vue";\nimport Report from "./Report.vue";\ncreateApp(Report).mount("#app");',
+    "src/Report.vue": `<script setup>
+import { ref } from "vue";
+import PrimeChart from "./PrimeChart.vue";
+const [ticks, limit] = [ref(0), ref(1e6)];
+</script>
+<template>
+  <button @click="ticks++">Refresh</button> <button @click="limit += 1000">Extend</button> {{ ticks }}
+  <prime-chart :options="{ limit }" />
+</template>`,
+    "src/PrimeChart.vue": `<script setup>
+defineProps(["options"]);
+function countPrimes(limit) {
+  let count = 0;
+  for (let number = 2, by = 2; number < limit; number++, by = 2) {
+    while (by * by <= number && number % by) by++;
+    if (by * by > number) count++;
+  }
+  return count;
+}
+</script>
+<template><p>{{ countPrimes(options.limit) }} primes</p></template>`,
+  });
+  const clicking = (name: string) =>
+    profile({ action: "action", steps: [{ action: "navigate", url: "/" }, click(name)] });
+
+  test("a render for nothing is named with its prop, and one with a reason is not", async () => {
+    expect(await clicking("Refresh")).toMatch(
+      /PrimeChart rendered 1 time for nothing .*the prop options is made anew.*\n {3}→ src\/Report\.vue:8$/m,
+    );
+    expect(await clicking("Extend")).not.toContain("for nothing");
   });
 });

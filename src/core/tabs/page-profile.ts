@@ -7,7 +7,7 @@ export type Clues = unknown[];
 export interface WastedRenders {
   component: string;
   count: number;
-  /** React's own measure of them, with all that they rendered in turn. */
+  /** Their time, with all that they rendered in turn. */
   ms: number;
   /** The props that were new but equal. With none, only its parent rendered. */
   props: string[];
@@ -32,8 +32,7 @@ export interface ElementTraits {
 }
 
 export interface PageProfiler {
-  /** False if the page has no React that reports its renders. */
-  watchRenders(): boolean;
+  watchRenders(): void;
   takeRenders(): WastedRenders[];
   watchRegistrations(): void;
   registrations(): Registered[];

@@ -10,7 +10,7 @@ const SCRIPT: string = `${bundlePage("profile/index.ts", "iife")}//# sourceURL=a
 const PROFILER = 'window[Symbol.for("agnt.profiler")]';
 
 const ANSWERS = {
-  watchRenders: z.boolean(),
+  watchRenders: z.unknown(),
   takeRenders: z.array(
     z.object({
       component: word,

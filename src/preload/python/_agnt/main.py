@@ -76,7 +76,11 @@ def _obey(command: Json) -> None:
         if command["type"] == "profile":
             from . import profile
 
-            (profile.end if "path" in command else profile.start)()
+            if "path" in command:
+                profile.end(command["path"])
+                reply({"result": True})
+                return
+            profile.start()
         elif command["type"] == "orders":
             requests.follow(command)
         else:

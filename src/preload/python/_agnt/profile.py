@@ -14,6 +14,7 @@ from typing import Any
 from . import link, requests
 from .boot import sleep, start_new_thread
 from .context import current
+from .cpu_profile import CpuProfile
 from .hooks import Json
 from .sources import PRELOAD, own_file
 
@@ -26,41 +27,46 @@ SERVING = (PRELOAD, "asyncio", "anyio", "asgiref", "concurrent")
 SLEEPS = re.compile(r"\bsleep\(")
 
 _stretches: list[Json] | None = None
+_cpu = CpuProfile()
 
 
 def start() -> None:
-    global _stretches
-    _stretches = []
-    start_new_thread(_sample, (_stretches,))
+    global _stretches, _cpu
+    _stretches, _cpu = [], CpuProfile()
+    start_new_thread(_sample, (_stretches, _cpu))
 
 
-def end() -> None:
+def end(path: str) -> None:
     global _stretches
     found, _stretches = _stretches or [], None
     found = sorted(found, key=lambda one: -one["duration_ms"])
     link.send_now({"type": "profile", "stretches": found[:MAX_STRETCHES]})
+    _cpu.save(path)
 
 
-def _sample(found: list[Json]) -> None:
+def _sample(found: list[Json], cpu: CpuProfile) -> None:
     deadline = monotonic() + MAX_SECONDS
     last: dict[int, Json] = {}
     sampled_at = time() * 1000
     while _stretches is found and monotonic() < deadline and len(found) < 10 * MAX_STRETCHES:
         sleep(INTERVAL_SECONDS)
         now, seen = time() * 1000, {}
+        running: list[FrameType] = []
         # The other threads go on meanwhile, and change what is being read.
         with suppress(Exception):
-            for key, place in _places() if requests.open_requests else ():
+            for key, place, frames in _places() if requests.open_requests else ():
+                running = running if place["waits"] else frames
                 stretch = last.get(key)
                 if not stretch or stretch["site"] != place["site"] or stretch["waits"] != place["waits"]:
                     stretch = {**place, "start": sampled_at}
                     found.append(stretch)
                 stretch["duration_ms"] = now - stretch["start"]
                 seen[key] = stretch
+        cpu.add(running)
         last, sampled_at = seen, now
 
 
-def _places() -> Iterator[tuple[int, Json]]:
+def _places() -> Iterator[tuple[int, Json, list[FrameType]]]:
     for thread, top in sys._current_frames().items():
         frames: list[FrameType] = []
         frame: FrameType | None = top
@@ -70,7 +76,7 @@ def _places() -> Iterator[tuple[int, Json]]:
         serves = [at for at, one in enumerate(frames) if any(p in one.f_code.co_filename for p in SERVING)]
         place = _place_in(frames[: serves[-1]], is_suspended=False) if serves else None
         if place:
-            yield thread, place
+            yield thread, place, frames
         loop = next((one.f_locals["self"] for one in frames if one.f_code.co_name == "_run_once"), None)
         # uvloop has no frames of its own, and its runner has the loop.
         runner = next((one for one in frames if one.f_code.co_filename.endswith("runners.py")), None)
@@ -79,7 +85,7 @@ def _places() -> Iterator[tuple[int, Json]]:
             yield from _awaiting(loop)
 
 
-def _awaiting(loop: Any) -> Iterator[tuple[int, Json]]:
+def _awaiting(loop: Any) -> Iterator[tuple[int, Json, list[FrameType]]]:
     for task in sys.modules["asyncio"].all_tasks(loop):
         awaited, frames = task.get_coro(), []
         if getattr(awaited, "cr_running", False):
@@ -91,7 +97,7 @@ def _awaiting(loop: Any) -> Iterator[tuple[int, Json]]:
             awaited = awaited.cr_await
         place = _place_in(frames[::-1], is_suspended=True)
         if place:
-            yield id(task), place
+            yield id(task), place, frames
 
 
 def _place_in(frames: list[FrameType], is_suspended: bool) -> Json | None:
