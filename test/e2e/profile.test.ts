@@ -179,7 +179,7 @@ describe("a Vue app", () => {
     "src/Report.vue": `<script setup>
 import { ref } from "vue";
 import PrimeChart from "./PrimeChart.vue";
-const [ticks, limit] = [ref(0), ref(1e6)];
+const [ticks, limit] = [ref(0), ref(2e6)];
 </script>
 <template>
   <button @click="ticks++">Refresh</button> <button @click="limit += 1000">Extend</button> {{ ticks }}
@@ -205,6 +205,8 @@ function countPrimes(limit) {
     expect(await clicking("Refresh")).toMatch(
       /PrimeChart rendered 1 time for nothing .*the prop options is made anew.*\n {3}→ src\/Report\.vue:8$/m,
     );
-    expect(await clicking("Extend")).not.toContain("for nothing");
+    const needed = await clicking("Extend");
+    expect(needed).not.toContain("for nothing");
+    expect(needed).toMatch(/^1\. .*the page runs .*template.*\n {3}→ src\/PrimeChart\.vue:(?:3|12)$/m);
   });
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { chainsIn, shareOut } from "../../src/features/profile/causes.ts";
+import { remainderNote } from "../../src/features/profile/findings.ts";
 import { compare } from "../../src/features/profile/history.ts";
 
 const spans = (text: string) =>
@@ -43,4 +44,12 @@ test.each([
   expect(compare([{ ...figure, value: before, spread }], [{ ...figure, value: now }])).toBe(
     `Since the last profile: ${verdict}.`,
   );
+});
+
+test.each([
+  ["library", 400, "The largest part, 400 ms: the page runs chart.js."],
+  ["library", 90, undefined],
+  ["development build", 400, undefined],
+] as const)("where nothing is to blame, a %s that takes %d ms is told as %p", (kind, ms, note) => {
+  expect(remainderNote([{ kind, what: "the page runs chart.js", ms, share: 1 }])).toBe(note);
 });

@@ -91,3 +91,9 @@ export function developmentNote(causes: Cause[]): string | undefined {
   if (share < DEV_SHARE || ms < USUAL_MS) return undefined;
   return `The development build accounts for ${Math.round(share * 100)}%, ${formatMs(ms)} (${parts.map(({ what }) => what).join("; ")}). A production build has much less of that.`;
 }
+
+/** For a profile without a noticeable cause: where the time went that has no line of the app's, if that is much. */
+export function remainderNote(causes: Cause[]): string | undefined {
+  const [most] = causes.filter(({ kind, ms }) => kind !== "development build" && ms >= USUAL_MS);
+  return most && `The largest part, ${formatMs(most.ms)}: ${most.what}.`;
+}

@@ -10,6 +10,7 @@ const AGNT = /\/__devtool_|^agnt:|^pptr:/;
 const DEV_ONLY =
   /\/@(?:vite|react-refresh)|next-devtools|dev-overlay|hmr-client|react-refresh|[./-]development\.js/;
 const DEV_FUNCTION = /^(?:exports\.)?jsxDEV|InDEV$|^(?:log|validate|warn)[A-Z]|^react_stack_bottom_frame$/;
+const VUE_TEMPLATE = "_sfc_render";
 
 type Owner = Omit<Suspect, "claims">;
 
@@ -72,10 +73,12 @@ async function ownerOf(leaf: CallNode, places: Places): Promise<Owner> {
     const shown = isCallback || named === inner ? named : inner;
     const by = shown === named ? caller : named;
     const called =
-      by && by.source !== shown.source ? `, called by ${oneLine(by.name, 60)} at ${by.source}` : "";
+      by && by.source !== shown.source
+        ? `, called by ${by.name === VUE_TEMPLATE ? "a template" : oneLine(by.name, 60)} at ${by.source}`
+        : "";
     return {
       kind: "page function",
-      what: `the page runs ${shown.name ? `${oneLine(shown.name, 60)}()` : "a script"}${called}`,
+      what: `the page runs ${labelOf(shown.name)}${called}`,
       source: shown.source,
     };
   }
@@ -84,4 +87,9 @@ async function ownerOf(leaf: CallNode, places: Places): Promise<Owner> {
     kind: "library",
     what: `the page runs ${oneLine(URL.parse(top.url)?.pathname.split("/").at(-1) || "a library", 60)}`,
   };
+}
+
+function labelOf(name: string): string {
+  if (name === VUE_TEMPLATE) return "a component's template";
+  return name ? `${oneLine(name, 60)}()` : "a script";
 }

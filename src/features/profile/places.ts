@@ -1,4 +1,6 @@
+import { basename } from "node:path";
 import { filesWhere, readProjectFile } from "../../core/source/project-files.ts";
+import type { ScriptMap } from "../../core/source/script-map.ts";
 import { findInTemplates } from "../../core/source/templates.ts";
 import type { Site } from "../../core/timeline/kinds/runtime.ts";
 import type { AppScript } from "../browser/chromium/debugger/app-script.ts";
@@ -8,6 +10,7 @@ import { originOf } from "../inbox/origin.ts";
 import { traitsOf, unsizedImage } from "./page-profiler.ts";
 
 const MAX_FILES = 2000;
+const BODY_LINES = 10;
 
 /** A function or a call, as a profile names it: lines and columns count from 0. */
 export interface Frame {
@@ -19,6 +22,19 @@ export interface Frame {
 
 export function formatSite(site: Partial<Site> | undefined): string | undefined {
   return site?.file && [site.file, site.line].filter(Boolean).join(":");
+}
+
+/**
+ * A compiler writes the head of some functions itself, such as the one for a Vue template. In a script that was made
+ * from one file of the app's, such a function is placed by the first lines of its body.
+ */
+async function placeInBody(map: ScriptMap, url: string, head: number): Promise<Site | undefined> {
+  const path = URL.parse(url)?.pathname ?? "";
+  for (let lineNumber = head + 1; lineNumber <= head + BODY_LINES; lineNumber++) {
+    const place = await map.placeOf({ lineNumber, columnNumber: 0 });
+    if (place) return path.endsWith(`/${encodeURI(basename(place.file))}`) ? place : undefined;
+  }
+  return undefined;
 }
 
 /** Finds the source lines of what a profile names. It remembers a tab's scripts past the end of their documents. */
@@ -44,7 +60,10 @@ export class Places implements Disposable {
       const script = this.#scripts.get(`${scriptId} ${url}`);
       if (!script || lineNumber < 0) return undefined;
       const map = await script.map();
-      if (map) return formatSite(await map.placeOf({ lineNumber, columnNumber }));
+      if (map)
+        return formatSite(
+          (await map.placeOf({ lineNumber, columnNumber })) ?? (await placeInBody(map, url, lineNumber)),
+        );
       if (script.hasSourceMap) return undefined;
       const { project, parts } = this.workspace;
       return formatSite(

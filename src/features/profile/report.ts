@@ -5,7 +5,7 @@ import { oneLine, plural } from "../../lib/text.ts";
 import type { ManagedTab } from "../browser/chromium/managed-tab.ts";
 import type { TabContext } from "../browser/context.ts";
 import type { Cause } from "./causes.ts";
-import { causeLines, developmentNote } from "./findings.ts";
+import { causeLines, developmentNote, remainderNote } from "./findings.ts";
 import { compareAndKeep, type Figure } from "./history.ts";
 import type { Analysis, Measurement } from "./measurement.ts";
 import { drawWaterfall } from "./waterfall.ts";
@@ -47,6 +47,7 @@ export async function report(
   };
   const comparison = await compareAndKeep(workspace, key, figures);
   const notes = [
+    causes.length === 0 ? remainderNote(analysis.causes) : undefined,
     developmentNote(analysis.causes),
     page.unanswered.length > 0
       ? `${plural(page.unanswered.length, "request")} had no answer by the end, such as ${oneLine(maskUrl(page.unanswered[0] ?? ""), 100)}.`
