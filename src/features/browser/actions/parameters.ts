@@ -20,7 +20,10 @@ export const url = words(
   "A URL, or a path of the proxy or the current page; for wait and requests, a part of one",
   1_000_000,
 );
-export const text = words("The text to type, to select, to wait for, or to answer a prompt with", 1_000_000);
+export const text = words(
+  "The text to type, to select, to wait for, to expect, or to answer a prompt with",
+  1_000_000,
+);
 export const secret = words(
   "The name of a variable, from the environment or .env, whose value is used and never shown: text to type, or user:password for a page with Basic authentication",
   200,
