@@ -171,7 +171,7 @@ describe("a React app", () => {
 });
 
 describe("a Vue app", () => {
-  const { profile } = app("vite-frameworks", {
+  const { open, profile } = app("vite-frameworks", {
     "index.html":
       '<link rel="icon" href="data:,"><div id="app"></div><script type="module" src="/src/main.js"></script>',
     "src/main.js":
@@ -207,6 +207,17 @@ function countPrimes(limit) {
     );
     const needed = await clicking("Extend");
     expect(needed).not.toContain("for nothing");
-    expect(needed).toMatch(/^1\. .*the page runs .*template.*\n {3}→ src\/PrimeChart\.vue:(?:3|12)$/m);
+    expect(needed).toMatch(
+      /^1\. .*the page runs countPrimes\(\), called by a template at src\/PrimeChart\.vue:12\n {3}→ src\/PrimeChart\.vue:3$/m,
+    );
+  });
+
+  test("a click after an explained one is timed, or said not to be", async () => {
+    const { agent } = await open();
+    await agent.text("browser", { action: "navigate", url: "/" });
+    await agent.text("browser", { ...click("Refresh"), explain: true });
+    expect(await profile({ action: "action", steps: [click("Refresh")] })).toMatch(
+      /its slowest click is painted|Chrome did not time its input/,
+    );
   });
 });

@@ -26,7 +26,7 @@ export async function profileAction({ context, name, key, steps, take }: Scenari
     await askProfiler(tab, "watchRenders");
   };
   try {
-    await watchRenders();
+    await Promise.all([watchRenders(), tab.coverage.deoptimise()]);
     const measurement = await measure(context, 0, async () => {
       for (const step of steps) {
         await watchRenders();
@@ -41,7 +41,9 @@ export async function profileAction({ context, name, key, steps, take }: Scenari
     const { start = 0, end = 0, handling = { start, end } } = slowest ?? {};
     const delay = slowest
       ? `its slowest ${slowest.type} is painted after ${during(start, end)} (${during(start, handling.start)} waiting, ${during(handling.start, handling.end)} in handlers, ${during(handling.end, end)} rendering)`
-      : "it has no click or key";
+      : page.hasInput
+        ? "Chrome did not time its input, as happens after explain until the page is reloaded"
+        : "it has no click or key";
     const figures: Figure[] = [
       ...(slowest ? [{ name: "delay", unit: "ms", value: analysis.lengthOf(slowest) } as const] : []),
       { name: "busy", unit: "ms", value: analysis.totalMs },

@@ -55,6 +55,8 @@ export interface PageTrace extends Span {
   longTasks: Span[];
   /** The slowest interaction, from its input to its paint, with the time in which its handlers ran. */
   slowest?: Span & { type: "click" | "key"; handling: Span };
+  /** Whether the page got a click or a key. Chrome times none once a debugger has paused the document in one. */
+  hasInput: boolean;
   cpuProfile?: object;
 }
 
@@ -225,6 +227,11 @@ function summarise(
           handling: { start: timeOf(slowest.processingStart), end: timeOf(slowest.processingEnd) },
         }
       : undefined,
+    hasInput: onMain.some(
+      ({ name, args }) =>
+        name === "EventDispatch" &&
+        /^(?:click|keydown)$/.test((args as { data?: { type?: string } }).data?.type ?? ""),
+    ),
     ...(profile ? samplesOf(profile, timeOf) : { samples: [] }),
   };
 }

@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import type { Stretch } from "../protocol.ts";
 import { context } from "./context.ts";
+import { coverageMode, setCoverage } from "./coverage.ts";
 import { now, safely } from "./hooks.ts";
 import { hasInspector, post } from "./inspector.ts";
 import { send } from "./link.ts";
@@ -71,6 +72,8 @@ export function isProfiling(): boolean {
 export function startProfile(): void {
   if (!hasInspector) return;
   stopSampling();
+  // V8 counts a loop that was optimised before the profile for its caller. Starting coverage discards such code.
+  if (coverageMode() === "binary") setCoverage("binary");
   post("Profiler.enable");
   post("Profiler.setSamplingInterval", { interval: INTERVAL_US });
   post("Profiler.start");

@@ -18,6 +18,7 @@ const AFTER_STEP_MS = 20;
 const COLLECT_MS = 1000;
 /** The scripts that are remembered have this many characters in all. */
 const MAX_KNOWN_LENGTH = 30_000_000;
+const BINARY = { callCount: false, detailed: false };
 const LEAVES: Step["kind"][] = ["navigate", "back", "forward", "reload"];
 
 interface Known {
@@ -66,7 +67,7 @@ export class TabCoverage implements Instrument {
     });
     return Promise.all([
       session.send("Profiler.enable"),
-      session.send("Profiler.startPreciseCoverage", { callCount: false, detailed: false }),
+      session.send("Profiler.startPreciseCoverage", BINARY),
     ]);
   }
 
@@ -92,6 +93,13 @@ export class TabCoverage implements Instrument {
     const work = this.#take(this.#reach).then(() => this.#work);
     await state.until(() => state.interrupted, COLLECT_MS, work);
     return Bun.peek.status(work) === "fulfilled";
+  }
+
+  /** A CPU profile counts a loop that was optimised before it began for its caller. Starting coverage discards such code. */
+  async deoptimise(): Promise<void> {
+    if (this.#isAside || !(await this.collect())) return;
+    await this.tab.debugger.send("Profiler.stopPreciseCoverage");
+    await this.tab.debugger.send("Profiler.startPreciseCoverage", BINARY);
   }
 
   /** A page has one set of counts. After this another session takes them, and hands them to `accept`. */
