@@ -4,6 +4,23 @@ import type { Page } from "puppeteer-core";
 
 const FRAME = "new Promise(requestAnimationFrame)";
 
+/**
+ * What a table's refs need if a click on them is to be checked: the rows in view, what is shown in them and where,
+ * whether each control is covered, and the labels of all controls, to know the lookalikes.
+ */
+const READS = `{
+  const rows = [...document.querySelectorAll("tr")].filter((row) => row.getBoundingClientRect().y < innerHeight);
+  const shown = rows.flatMap((row) => [...row.querySelectorAll("*")]).map((element) => {
+    const { display, visibility, opacity, cursor } = getComputedStyle(element);
+    const { x, y } = element.getBoundingClientRect();
+    const isFree = element.matches("a,button") && document.elementFromPoint(x + 2, y + 2) === element;
+    return [element.checkVisibility(), display, visibility, opacity, cursor, isFree, element.textContent];
+  });
+  const hosts = [...document.querySelectorAll("*")].filter((element) => element.shadowRoot);
+  const labels = Map.groupBy(document.querySelectorAll("a,button"), (one) => one.ariaLabel ?? one.textContent);
+  JSON.stringify([shown, hosts.length, labels.size]);
+}`;
+
 export async function bareBrowser(page: Page) {
   const session = await page.createCDPSession();
   const evaluate = async (expression: string) =>
@@ -30,14 +47,13 @@ export async function bareBrowser(page: Page) {
       if ((await evaluate(`${FRAME}.then(() => ${field}.value)`)) !== text)
         throw new Error("The field was not filled.");
     },
-    /** Finds the listeners, the closed shadow roots and the rows in view, and reads those rows. */
+    /** Finds the listeners and the closed shadow roots, and reads from the page what `READS` does. */
     async snapshot() {
       const { objectId = "" } = result;
       await Promise.all([
         session.send("DOM.getOuterHTML", { objectId, includeShadowDOM: true }),
         session.send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true }),
-        evaluate(`[...document.querySelectorAll("tr")].filter((row) => row.getBoundingClientRect().y < innerHeight)
-          .map((row) => row.innerText).join()`),
+        evaluate(READS),
       ]);
     },
   };

@@ -9,6 +9,7 @@ import { connect, contenders, peerChromium } from "../contenders.ts";
 import { atMost, interleave, type Report, timed } from "../measure.ts";
 
 const ROUNDS = 15;
+const FRAME_MS = 1000 / 60;
 const FORM = `<h1>Newsletter</h1><label>Email <input id="email"></label><label><input type="checkbox"> Weekly</label>
   <button onclick="fetch('/got', { method: 'POST', body: 'join' }).then((r) => r.text()).then((n) => out.textContent = 'Member ' + n)">Join</button>
   <p id="out"></p>`;
@@ -64,6 +65,8 @@ export async function run(): Promise<Report> {
   ) => {
     const tokens = new Map<Tool, number>();
     const all = await interleave([...tools, ...(least ? [least] : [])], rounds, async (tool, round) => {
+      // All browsers draw on one beat. Without this, each tool would always start at the same point of a frame.
+      await Bun.sleep((round * FRAME_MS) / rounds);
       if (typeof tool === "function") return (await timed(() => tool(round))).ms;
       const { ms, result } = await operation(tool, round);
       tokens.set(tool, countTokens(result.text));
@@ -172,11 +175,18 @@ export async function run(): Promise<Report> {
   );
   const found = await timed(() => tools[0].call(["browser", { action: "snapshot", find: "Customer 600" }]));
 
+  const [hop] = await interleave([tools[0]], ROUNDS, async (tool) => {
+    await Bun.sleep(FRAME_MS);
+    return (await timed(() => tool.call(["proxy", { action: "list" }]))).ms;
+  });
+  table.push(["a call that needs no browser", hop.toFixed(1), ...tools.map(() => "")]);
+
   /** Against the peer at `at`, or else the fastest. */
   const against = (what: string, { ms, floor }: typeof click, target: number, at?: number) => {
     const peer = at ? ms[at] : Math.min(...ms.slice(1));
     const { claim, met } = atMost(what, ms[0] / peer, target);
-    return { claim: `${claim}; bare CDP has ${(floor / peer).toFixed(2)}`, met };
+    const [bare, called] = [floor, floor + hop].map((least) => (least / peer).toFixed(2));
+    return { claim: `${claim}; bare CDP has ${bare}, or ${called} with that call`, met };
   };
   return {
     title: "Browser control",

@@ -27,7 +27,7 @@ type Serve = (
  */
 async function throughput(serve: Serve, headers: Record<string, string>) {
   const rounds: number[][] = [];
-  for (let start = 0; start < 5; start++) {
+  for (let start = 0; start < 9; start++) {
     const servers = [
       await serve("watched", true),
       await serve("plain", false),
