@@ -1,19 +1,24 @@
 import type { Timeline } from "../../core/timeline/timeline.ts";
 
-const QUIET_MS = 5000;
+const CHECK_MS = 5000;
 const MIN_EVENTS = 2000;
+/** After how many quiet checks each is done. Shrinking also discards the compiled code, which slows the next burst. */
+const AFTER = { collect: 1, shrink: 6 };
 
 /** The runtime collects as it allocates, so a daemon that falls quiet after a burst would keep the burst's garbage. */
 export function collectWhenQuiet(timeline: Timeline): void {
-  let [seen, collectedAt] = [0, 0];
+  let [seen, quiet, collectedAt, shrunkAt] = [0, 0, 0, 0];
   const check = (): void => {
-    if (timeline.seq === seen && seen - collectedAt >= MIN_EVENTS) {
+    quiet = timeline.seq === seen ? quiet + 1 : 0;
+    seen = timeline.seq;
+    if (quiet >= AFTER.collect && seen - collectedAt >= MIN_EVENTS) {
       collectedAt = seen;
       Bun.gc(true);
-      // A collection alone keeps the emptied blocks and the compiled code, a fifth of the daemon's size.
+    }
+    if (quiet >= AFTER.shrink && seen - shrunkAt >= MIN_EVENTS) {
+      shrunkAt = seen;
       Bun.shrink();
     }
-    seen = timeline.seq;
   };
-  setInterval(check, QUIET_MS).unref();
+  setInterval(check, CHECK_MS).unref();
 }

@@ -5,7 +5,7 @@ import { atMost, interleave, type Report, timed, verify } from "../measure.ts";
 import { residentMegabytes } from "../usage.ts";
 
 const DAY = { requests: 30_000, failures: 1000, atOnce: 8 };
-const SETTLE_MS = 15_000;
+const QUIET_SECONDS = { pause: 15, rest: 45 };
 /** Each failure is two errors: the trace that the server prints, and its 500. */
 const SERVER = `const body = JSON.stringify({ rows: "x".repeat(1000) });
 const server = require("node:http").createServer(({ url }, response) => {
@@ -41,8 +41,9 @@ export async function run(): Promise<Report> {
     }
   };
   await Promise.all(Array.from({ length: DAY.atOnce }, client));
-  await Bun.sleep(SETTLE_MS);
-  const megabytes = [busy, empty].map(({ pid }) => residentMegabytes(pid));
+  const megabytesAfter = (seconds: number) =>
+    Bun.sleep(seconds * 1000).then(() => [busy, empty].map(({ pid }) => residentMegabytes(pid)));
+  const [paused, rested] = await Promise.all(Object.values(QUIET_SECONDS).map(megabytesAfter));
 
   const look = async ({ agent }: typeof busy) => {
     const { ms, result } = await timed(() => agent.text("get_errors"));
@@ -64,11 +65,13 @@ export async function run(): Promise<Report> {
       ["", "after the day", "in an empty daemon"],
       ["ms for `get_errors`", full.toFixed(1), none.toFixed(1)],
       ["ms for the first one after a new error", afterError.toFixed(1), ""],
-      ["the daemon's resident MB", ...megabytes.map(Math.round)],
+      [`the daemon's resident MB, ${QUIET_SECONDS.pause} s later`, ...paused.map(Math.round)],
+      [`and ${QUIET_SECONDS.rest} s later`, ...rested.map(Math.round)],
     ],
     targets: [
       atMost("get_errors, against an empty one", full / none, 2),
-      atMost("the daemon's MB", megabytes[0], 120),
+      atMost(`the daemon's MB after ${QUIET_SECONDS.pause} s`, paused[0], 120),
+      atMost(`the daemon's MB after ${QUIET_SECONDS.rest} s`, rested[0], 120),
     ],
   };
 }
