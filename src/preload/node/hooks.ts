@@ -81,6 +81,6 @@ const { random } = Math;
 
 export function randomHex(length: number): string {
   let hex = "";
-  while (hex.length < length) hex += (2 ** 32 + Math.floor(random() * 2 ** 32)).toString(16).slice(1);
+  while (hex.length < length) hex += (0x10000 | (random() * 0x10000)).toString(16).slice(1);
   return hex;
 }

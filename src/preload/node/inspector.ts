@@ -12,6 +12,7 @@ const GROUP = "agnt";
 /** Bun's inspector takes no debugger's commands without a port. */
 export const hasInspector = !process.versions.bun && process.features.inspector;
 
+let inspector: typeof import("node:inspector") | undefined;
 let session: Session | undefined;
 
 function connected(): Session {
@@ -37,7 +38,8 @@ export function on<Parameters>(event: string, listener: (parameters: Parameters)
 
 /** With a debugger attached to the port, V8 would wait for the user at each of the preload's pauses. */
 export function isPortOpen(): boolean {
-  return require("node:inspector").url() !== undefined;
+  inspector ??= require("node:inspector");
+  return inspector?.url() !== undefined;
 }
 
 let handOver: string | undefined;

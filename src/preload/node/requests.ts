@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Server } from "node:net";
 import { type Context, context, type Served } from "./context.ts";
-import { Allowance, elapsed, type Foreign, now, randomHex, safely, wrap } from "./hooks.ts";
+import { Allowance, elapsed, type Foreign, type Method, now, randomHex, safely, wrap } from "./hooks.ts";
 import { send } from "./link.ts";
 import { cleanText, learnCredentials } from "./secrets.ts";
 
@@ -128,13 +128,16 @@ function watchExchange(request: IncomingMessage, response: ServerResponse): Cont
   const { store } = watched;
   // The request's and response's events come from the socket, which belongs to no request.
   for (const emitter of [request, response]) {
-    wrap(emitter, "emit", (emit, self, args) => {
+    const emit: Method = emitter.emit;
+    // `wrap` would take longer than all the rest that is done for a request.
+    const value: Method = function (...args) {
       if (emitter === response && args[0] === "close")
         watched.ended(response.headersSent ? response.statusCode : undefined);
       // To enter a context would turn Node's async hooks back on, for the rest of the load test.
-      if (resting || context.getStore()?.request === store.request) return emit.apply(self, args);
-      return context.run(store, () => emit.apply(self, args));
-    });
+      if (resting || context.getStore()?.request === store.request) return emit.apply(this, args);
+      return context.run(store, () => emit.apply(this, args));
+    };
+    Object.defineProperty(emitter, "emit", { value, writable: true, configurable: true });
   }
   return store;
 }

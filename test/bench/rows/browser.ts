@@ -115,6 +115,8 @@ export async function run(): Promise<Report> {
       return filled;
     },
     (round) => bare.fill("#email", `kim${round}@example.test`),
+    // The wait for a frame varies by more than the margin to the target.
+    4 * ROUNDS + 1,
   );
   await measure("screenshot", async (tool) => {
     const taken = await timed(() => tool.call(tool.screenshot()));
