@@ -15,9 +15,12 @@ import {
   parentOf,
   shadowOf,
   squash,
+  styleOf,
+  viewportOf,
 } from "./dom.ts";
 import { surfaceOf } from "./editors.ts";
 import type { Handles } from "./handles.ts";
+import { memo } from "./memo.ts";
 import { Objected } from "./objection.ts";
 import { controlOf, isControlRole, isLabelOfClickableDrawing, roleOf, shownText } from "./roles.ts";
 import { isDisabled } from "./states.ts";
@@ -41,7 +44,7 @@ export async function aim(handles: Handles, handle: number, request: AimRequest)
   if (request.at) return aimAt(handles, handle, face, request.at);
   const { inside = false } = request;
   // A virtual list takes no pointer until it has been still for a moment, so another scroll would only prolong that.
-  const isResting = (): boolean => getComputedStyle(face).pointerEvents === "none" && isInPane(face);
+  const isResting = (): boolean => styleOf(face).pointerEvents === "none" && isInPane(face);
   const hasRested = resting.delete(face) && request.attempt > 0;
   if (((request.attempt > 0 && !hasRested) || !reach(element, inside).point) && !isResting()) {
     const first = request.attempt % ALIGNMENTS.length;
@@ -69,7 +72,7 @@ async function aimAt(handles: Handles, handle: number, face: Element, at: Point)
   for (const pane of ancestry(parentOf(face))) {
     if (isFree()) break;
     const isPage = pane === pane.ownerDocument.documentElement;
-    if (!isPage && !/auto|scroll/.test(getComputedStyle(pane).overflow)) continue;
+    if (!isPage && !/auto|scroll/.test(styleOf(pane).overflow)) continue;
     const { innerWidth, innerHeight } = pane.ownerDocument.defaultView as Window;
     const middle = isPage ? { x: innerWidth / 2, y: innerHeight / 2 } : centreOf(pane);
     const { x, y } = pointNow();
@@ -107,7 +110,7 @@ export function checkHit(handles: Handles, element: Element, pointer: Pointer): 
 export function pointOn(handles: Handles, element: Element, inside: boolean = false): Point {
   const { point, cover } = reach(element, inside);
   if (point) return point;
-  if (getComputedStyle(element).pointerEvents === "none" && cover && contains(cover, element))
+  if (styleOf(element).pointerEvents === "none" && cover && contains(cover, element))
     throw new Objected({ reason: "disabled" });
   throw cover ? coveredBy(handles, cover) : new Objected({ reason: "hidden" });
 }
@@ -120,7 +123,7 @@ export function checkHovered(handles: Handles, element: Element, pointer: Pointe
 
 /** Names the banner or dialog rather than the paragraph in it. */
 export function coveredBy(handles: Handles, hit: Element): Objected {
-  const layer = closest(hit, (at) => /^(?:fixed|sticky|absolute)$/.test(getComputedStyle(at).position));
+  const layer = closest(hit, (at) => /^(?:fixed|sticky|absolute)$/.test(styleOf(at).position));
   return new Objected({ reason: "covered", instead: handles.describe(layer ?? hit) });
 }
 
@@ -168,7 +171,7 @@ export function reach(element: Element, inside: boolean = false): { point?: Poin
 
 /** Whether `hit`, which the pointer finds in its place, lies over it: its own parts and its background do not. */
 export function isCoveredBy(element: Element, hit: Element): boolean {
-  const letsThrough = getComputedStyle(element).pointerEvents === "none" || "ownerSVGElement" in element;
+  const letsThrough = styleOf(element).pointerEvents === "none" || "ownerSVGElement" in element;
   return (
     !contains(element, hit) && !(letsThrough && contains(hit, element)) && !isScrolledUnder(element, hit)
   );
@@ -176,11 +179,11 @@ export function isCoveredBy(element: Element, hit: Element): boolean {
 
 /** Whether the element has only been scrolled under a bar that stays at the top, from where it comes back. */
 function isScrolledUnder(element: Element, cover: Element): boolean {
-  const bar = closest(cover, (at) => /^(?:sticky|fixed)$/.test(getComputedStyle(at).position));
+  const bar = closest(cover, (at) => /^(?:sticky|fixed)$/.test(styleOf(at).position));
   if (!bar || contains(bar, element)) return false;
   const { y, height } = boxOf(bar);
   const pane = clipOf(element);
-  const scrolled = closest(element, (at) => at.scrollTop > 0 || getComputedStyle(at).position === "fixed");
+  const scrolled = closest(element, (at) => at.scrollTop > 0 || styleOf(at).position === "fixed");
   const isBar = y < pane.y + pane.height / 4 && height < pane.height / 2;
   return isBar && scrolled !== undefined && scrolled.scrollTop >= y + height - boxOf(element).y;
 }
@@ -191,7 +194,7 @@ export function reaches(hit: Element | undefined, target: Element, inside: boole
   const control = controlOf(hit);
   if (control === target) return true;
   // The labels of a chart let the pointer through to the shapes under them.
-  if (isLabelOfClickableDrawing(target) && getComputedStyle(target).pointerEvents === "none")
+  if (isLabelOfClickableDrawing(target) && styleOf(target).pointerEvents === "none")
     return contains(target.closest("svg") ?? target, hit);
   const surface = surfaceOf(target);
   if (surface && contains(surface, hit))
@@ -210,25 +213,30 @@ export function reaches(hit: Element | undefined, target: Element, inside: boole
 
 /** The part of the viewport that the panes around it leave open. */
 export function clipOf(element: Element): Box {
-  const { innerWidth, innerHeight } = element.ownerDocument.defaultView as Window;
-  let clip = { x: 0, y: 0, width: innerWidth, height: innerHeight };
-  let { position } = getComputedStyle(element);
-  for (const at of ancestry(element)) {
-    if (at === at.ownerDocument.documentElement) break;
-    const style = getComputedStyle(at);
+  return clipAround(element, styleOf(element).position);
+}
+
+/** `position` is that of the innermost element so far that a pane could clip. */
+function clipAround(element: Element, position: string): Box {
+  const isOnTop = position === "fixed" && matches(element, ":modal,:popover-open");
+  const parent = isOnTop ? undefined : parentOf(element);
+  const { ownerDocument: document } = element;
+  return parent && parent !== document.documentElement ? clipIn(parent)(position) : viewportOf(document);
+}
+
+const clipIn = memo((pane: Element) =>
+  memo((position: string): Box => {
+    const style = styleOf(pane);
     // What is positioned escapes the panes up to the element that it is positioned in.
     const holds = style.transform !== "none" || (position === "absolute" && style.position !== "static");
-    if (at !== element && (holds || !/^(?:fixed|absolute)$/.test(position))) {
-      position = style.position;
-      const isPage =
-        at === at.ownerDocument.body &&
-        getComputedStyle(at.ownerDocument.documentElement).overflow === "visible";
-      if (style.overflowY !== "visible" && at.clientHeight > 0 && !isPage) clip = intersect(clip, boxOf(at));
-    }
-    if (position === "fixed" && matches(at, ":modal,:popover-open")) break;
-  }
-  return clip;
-}
+    if (!holds && /^(?:fixed|absolute)$/.test(position)) return clipAround(pane, position);
+    const clip = clipAround(pane, style.position);
+    const { body, documentElement } = pane.ownerDocument;
+    const isPage = pane === body && styleOf(documentElement).overflow === "visible";
+    const clips = style.overflowY !== "visible" && pane.clientHeight > 0 && !isPage;
+    return clips ? intersect(clip, boxOf(pane)) : clip;
+  }),
+);
 
 /** Whether any of it shows through the panes around it. */
 export function isInPane(element: Element): boolean {
@@ -249,7 +257,7 @@ function intersect(a: Box, b: Box): Box {
 /** Where a frame's own viewport lies in this document. */
 export function frameView(frame: HTMLElement): FrameView {
   const outer = boxOf(frame);
-  const style = getComputedStyle(frame);
+  const style = styleOf(frame);
   const scale = { x: outer.width / (frame.offsetWidth || 1), y: outer.height / (frame.offsetHeight || 1) };
   const [left, top] = [Number.parseFloat(style.paddingLeft), Number.parseFloat(style.paddingTop)];
   return {

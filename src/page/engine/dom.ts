@@ -60,17 +60,26 @@ function holdsErrorOverlay(element: Element): boolean {
   return Boolean(tools && shadowOf(tools)?.querySelector("[role=dialog],[data-nextjs-dialog]"));
 }
 
-export function childrenOf(element: Element): Iterable<Node> {
+export const childrenOf: (element: Element) => readonly Node[] = memo((element) => {
   const assigned = isTag(element, "slot") ? element.assignedNodes() : [];
-  return assigned.length > 0 ? assigned : (shadowOf(element) ?? element).childNodes;
+  return assigned.length > 0 ? assigned : toArray((shadowOf(element) ?? element).childNodes);
+});
+
+/** A `NodeList`'s iterator is several times slower than its indexes. */
+function toArray<Item extends Node>(list: NodeListOf<Item>): Item[] {
+  const items: Item[] = [];
+  for (let at = 0, { length } = list; at < length; at++) items.push(list[at] as Item);
+  return items;
 }
 
-export function parentOf(element: Element): Element | undefined {
+export const parentOf: (element: Element) => Element | undefined = memo((element) => {
   const parent = builtIn(element, "parentElement");
   const slots = parent && closedRoots.get(parent)?.querySelectorAll("slot");
-  const slot = element.assignedSlot ?? [...(slots ?? [])].find((s) => s.assignedElements().includes(element));
+  const slot = slots
+    ? [...slots].find((one) => one.assignedElements().includes(element))
+    : element.assignedSlot;
   return slot ?? parent ?? (builtIn(element, "parentNode") as ShadowRoot | null)?.host;
-}
+});
 
 /** The element itself first. */
 export function* ancestry(element: Element | undefined): Generator<Element> {
@@ -86,18 +95,15 @@ export function contains(outer: Element, inner: Element | undefined): boolean {
   return closest(inner, (at) => at === outer) !== undefined;
 }
 
-/** Matches in the document and in each shadow root, without agnt's own UI. */
-const shadowsIn = memo((root: Document | ShadowRoot): ShadowRoot[] => {
-  const [all, shadows] = [root.querySelectorAll("*"), [] as ShadowRoot[]];
-  for (let at = 0; at < all.length; at++) {
-    const shadow = shadowOf(all[at] as Element);
-    if (shadow && isContent(all[at] as Element)) shadows.push(shadow);
-  }
-  return shadows;
-});
+const shadowsIn = memo((root: Document | ShadowRoot): ShadowRoot[] =>
+  toArray(root.querySelectorAll("*"))
+    .filter((element) => shadowOf(element) && isContent(element))
+    .map((host) => shadowOf(host) as ShadowRoot),
+);
 
+/** Matches in the document and in each shadow root, without agnt's own UI. */
 export function queryAll(root: Document | ShadowRoot, selector: string): Element[] {
-  const found = [...root.querySelectorAll(selector)].filter((element) => element.localName !== UI_TAG);
+  const found = toArray(root.querySelectorAll(selector)).filter((element) => element.localName !== UI_TAG);
   return found.concat(shadowsIn(root).flatMap((shadow) => queryAll(shadow, selector)));
 }
 
@@ -120,11 +126,15 @@ export function activeElement(root: Document | ShadowRoot): Element | undefined 
   return (shadow && activeElement(shadow)) ?? active;
 }
 
-export function isDisplayed(element: Element): boolean {
+export const styleOf: (element: Element) => CSSStyleDeclaration = memo((element) =>
+  getComputedStyle(element),
+);
+
+export const isDisplayed: (element: Element) => boolean = memo((element) => {
   if (element.checkVisibility?.() ?? element.getClientRects().length > 0) return true;
   const parent = parentOf(element);
-  return getComputedStyle(element).display === "contents" && parent !== undefined && isDisplayed(parent);
-}
+  return styleOf(element).display === "contents" && parent !== undefined && isDisplayed(parent);
+});
 
 export function isAriaHidden(element: Element): boolean {
   return element.ariaHidden === "true";
@@ -132,18 +142,23 @@ export function isAriaHidden(element: Element): boolean {
 
 /** The usual way to leave an element to screen readers and the keyboard. */
 export function isClippedAway(element: Element): boolean {
-  const { clip, clipPath } = getComputedStyle(element);
+  const { clip, clipPath } = styleOf(element);
   return /^rect\((?:[01]px,? ?){4}\)$/.test(clip) || clipPath === "inset(50%)";
 }
 
 export function isVisible(element: Element): boolean {
-  return isDisplayed(element) && getComputedStyle(element).visibility === "visible";
+  return isDisplayed(element) && styleOf(element).visibility === "visible";
 }
 
-export function boxOf(element: Element): Box {
+export const boxOf: (element: Element) => Readonly<Box> = memo((element) => {
   const { x, y, width, height } = element.getBoundingClientRect();
   return { x, y, width, height };
-}
+});
+
+export const viewportOf: (document: Document) => Readonly<Box> = memo(({ defaultView }) => {
+  const { innerWidth: width, innerHeight: height } = defaultView as Window;
+  return { x: 0, y: 0, width, height };
+});
 
 export function centreOf(element: Element): Point {
   const { x, y, width, height } = boxOf(element);
@@ -151,8 +166,8 @@ export function centreOf(element: Element): Point {
 }
 
 export function isInView(element: Element, { x, y, width, height }: Box = boxOf(element)): boolean {
-  const view = element.ownerDocument.defaultView as Window;
-  return x + width > 0 && y + height > 0 && x < view.innerWidth && y < view.innerHeight;
+  const view = viewportOf(element.ownerDocument);
+  return x + width > 0 && y + height > 0 && x < view.width && y < view.height;
 }
 
 /** `main#app` or `div.list`, for a reply. It may match other elements too. */

@@ -154,7 +154,7 @@ export class Handles {
 
   #tickingIn(held: Held, element: Element): Set<number> {
     const known = this.#ticking.get(element) ?? this.#ticking.get(held.element);
-    return known?.words === wordsOf(held) ? known.places : new Set();
+    return known && known.words === wordsOf(held) ? known.places : new Set();
   }
 
   #noteTicking(held: Held, places: number[]): true {

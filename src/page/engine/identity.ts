@@ -48,11 +48,14 @@ export function isIdentical(shown: Identity, now: Identity): boolean {
 
 export function isSamePlace(one: Surroundings, other: Surroundings): boolean {
   const areLone = one.title && other.title;
-  const [these = [], those = []] = [one, other].map(({ pieces, title, outer }) =>
-    ((areLone && title) || pieces).map(({ text }) => text).concat(outer),
-  );
+  const textsOf = areLone ? titleTexts : rowTexts;
+  const these = textsOf(one);
+  const those = textsOf(other);
   return these.length === those.length && these.every((text, at) => text === those[at]);
 }
+
+const rowTexts = memo(({ pieces, outer }: Surroundings) => pieces.map(({ text }) => text).concat(outer));
+const titleTexts = ({ title = [], outer }: Surroundings): string[] => rowTexts({ pieces: title, outer });
 
 /** The pointer may fill a star or darken a box, but it does not turn a star into a bin. */
 function looksSame(one: Identity, other: Identity): boolean {

@@ -1,5 +1,5 @@
 import type { Box } from "../../core/tabs/page-engine.ts";
-import { ancestry, boxOf, childrenOf, isContent, isElement, matches, parentOf } from "./dom.ts";
+import { ancestry, boxOf, childrenOf, isContent, isElement, matches, parentOf, styleOf } from "./dom.ts";
 import type { Lookalikes } from "./lookalikes.ts";
 import { memo } from "./memo.ts";
 import { isNaming, piecesIn } from "./pieces.ts";
@@ -161,7 +161,7 @@ function placeOf(unit: Element): Place | undefined {
   const parts = parent ? partsOf(parent) : [];
   const index = indexesIn(parts).get(unit);
   if (!parent || index === undefined) return undefined;
-  return { self: parts[index] as Part, parts, index, isRtl: getComputedStyle(parent).direction === "rtl" };
+  return { self: parts[index] as Part, parts, index, isRtl: styleOf(parent).direction === "rtl" };
 }
 
 /** An element with `display: contents`, or with only floats in it, has no box that shows where its content is. */
@@ -190,7 +190,7 @@ function sharesColumn({ box: a }: Part, { box: b }: Part): boolean {
 /** In the order of reading. A sticky header floats over whichever row has scrolled under it. */
 function lineOf({ self, parts, index, isRtl }: Place): Part[] {
   const floats = ({ nodes: [node] }: Part): boolean => {
-    const style = node && isElement(node) ? getComputedStyle(node) : undefined;
+    const style = node && isElement(node) ? styleOf(node) : undefined;
     return style?.position === "fixed" || (style?.position === "sticky" && style.top !== "auto");
   };
   return parts
@@ -362,9 +362,9 @@ function levelWith(part: Part, row: Part, next: Part | undefined): Node[] {
 function isGridCell(unit: Element): boolean {
   const parent = parentOf(unit);
   const isPlaced = (element: Element | null): boolean =>
-    element !== null && getComputedStyle(element).position === "absolute";
+    element !== null && styleOf(element).position === "absolute";
   return (
-    (parent !== undefined && getComputedStyle(parent).display.includes("grid")) ||
+    (parent !== undefined && styleOf(parent).display.includes("grid")) ||
     (isPlaced(unit) && isPlaced(unit.previousElementSibling))
   );
 }

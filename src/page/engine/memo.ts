@@ -1,24 +1,28 @@
 /** Rows are worked out from their neighbours, so one read of the page asks the same things many times. */
 
-let remembered: Map<unknown, Map<unknown, unknown>> | undefined;
+/** The caches that the current read has filled. */
+let filled: Map<unknown, unknown>[] | undefined;
 
 /** Runs `read`, which must neither change the page nor wait. Only within it does `memo` remember. */
 export function inOneRead<Result>(read: () => Result): Result {
-  if (remembered) return read();
-  remembered = new Map();
+  if (filled) return read();
+  filled = [];
   try {
     return read();
   } finally {
-    remembered = undefined;
+    for (const cache of filled) cache.clear();
+    filled = undefined;
   }
 }
 
 export function memo<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const cache = new Map<Key, Value>();
   return (key) => {
-    if (!remembered) return inOneRead(() => compute(key));
-    if (!remembered.has(compute)) remembered.set(compute, new Map());
-    const known = remembered.get(compute) as Map<unknown, unknown>;
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
+    if (!filled) return inOneRead(compute.bind(undefined, key));
+    const known = cache.get(key);
+    if (known !== undefined || cache.has(key)) return known as Value;
+    const value = compute(key);
+    if (cache.set(key, value).size === 1) filled.push(cache);
+    return value;
   };
 }

@@ -11,6 +11,7 @@ import {
   labelsOf,
   matches,
   squash,
+  styleOf,
 } from "./dom.ts";
 import { generatedText } from "./generated-text.ts";
 import { FIELD_ROLES, semanticRole, shownText } from "./roles.ts";
@@ -138,9 +139,9 @@ function nativeText(element: Element, traversal: Traversal): string | null | und
 function contentOf(element: Element, traversal: Traversal): string {
   if (matches(element, WITHOUT_CONTENT)) return "";
   const { root, visited, readsHidden } = traversal;
-  const { visibility } = getComputedStyle(element);
+  const { visibility } = styleOf(element);
   // What is hidden together with the root, as in a closed menu, is named as if it were shown.
-  const isShown = readsHidden || visibility === "visible" || getComputedStyle(root).visibility !== "visible";
+  const isShown = readsHidden || visibility === "visible" || styleOf(root).visibility !== "visible";
   const isClosed = isTag(element, "details") && !element.open && !readsHidden;
   const owned = elementsNamedBy(element, "aria-owns").filter(isDisplayed);
   let text = isShown ? generatedText(element, "::before") : "";
@@ -155,14 +156,13 @@ function contentOf(element: Element, traversal: Traversal): string {
 
 function childText(child: Element, traversal: Traversal): string {
   const { root, visited, readsHidden } = traversal;
-  const { display, visibility } = getComputedStyle(child);
+  const { display, visibility } = styleOf(child);
   const isHidden = display === "none" || isAriaHidden(child);
   if (!isContent(child) || (isHidden && !readsHidden) || POPUPS.test(child.getAttribute("role") ?? ""))
     return "";
   visited.add(child);
   // A child of what is invisible may be visible again.
-  const isInvisible =
-    !readsHidden && visibility !== "visible" && getComputedStyle(root).visibility === "visible";
+  const isInvisible = !readsHidden && visibility !== "visible" && styleOf(root).visibility === "visible";
   const text = isInvisible ? contentOf(child, traversal) : alternativeOf(child, traversal);
   return /^(?:inline|contents|ruby.*)$/.test(display) && !matches(child, "br,text") ? text : ` ${text} `;
 }

@@ -9,6 +9,7 @@ import {
   isTag,
   parentOf,
   shadowOf,
+  styleOf,
 } from "./dom.ts";
 import { isEditingHost } from "./editors.ts";
 
@@ -59,9 +60,9 @@ function looksClickable(element: Element): boolean {
   if (element === element.ownerDocument.body || (isTag(element, "label") && element.control)) return false;
   const { onclick, onmousedown, tabIndex, draggable } = element as HTMLElement;
   if ((draggable && element.hasAttribute("draggable")) || isLabelOfClickableDrawing(element)) return true;
-  if (getComputedStyle(element).cursor === "pointer") {
+  if (styleOf(element).cursor === "pointer") {
     const parent = parentOf(element);
-    if (parent && getComputedStyle(parent).cursor !== "pointer") return true;
+    if (parent && styleOf(parent).cursor !== "pointer") return true;
   }
   const listens = listening.has(element) || onclick || onmousedown || element.hasAttribute("onclick");
   // A listener around controls serves those controls, as a framework's root does.
@@ -113,7 +114,7 @@ export function shownText(element: Element, limit: number): string {
     if (text.length > limit) break;
     if (child.nodeType === Node.TEXT_NODE) text += (child as Text).data.replace(/\s+/g, " ");
     if (!isElement(child) || !isContent(child) || isTag(child, "textarea") || !isDisplayed(child)) continue;
-    const { display, visibility } = getComputedStyle(child);
+    const { display, visibility } = styleOf(child);
     if (visibility !== "visible") continue;
     const inner = isTag(child, "img") ? child.alt : shownText(child, limit - text.length);
     if (display === "table-cell") text += `${inner}\t`;

@@ -12,6 +12,7 @@ import {
   isVisible,
   matches,
   squash,
+  styleOf,
 } from "./dom.ts";
 import { isEditingHost } from "./editors.ts";
 import {
@@ -78,7 +79,7 @@ class Walker implements Walk {
       if (isWorkedFromElsewhere(element)) this.#add(element, roleOf(element), depth);
       return;
     }
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     if (isHiddenFromAll(element, style)) return;
     const { display, visibility } = style;
     const shown = visibility === "visible";
