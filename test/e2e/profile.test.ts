@@ -98,6 +98,56 @@ describe("a Node server", () => {
   });
 });
 
+describe("a page that waits or leaks without a request", () => {
+  const { profile, first } = app("quiet-page");
+  const on = (url: string, name: string) => [{ action: "navigate", url }, click(name)];
+
+  test.each([
+    ["Search", /the page waits for a timer\n {3}→ waits\.js:11$/],
+    ["Quote", /the page waits for an answer on a WebSocket\n {3}→ waits\.js:7$/],
+    ["Sort", /the page waits for an answer from a worker\n {3}→ waits\.js:17$/],
+  ])("the wait after %s is named at its line", async (name, cause) => {
+    expect(await first({ action: "action", steps: on("/", name) })).toMatch(cause);
+  });
+
+  test.each(["Copy", "Clock"])("the timer after %s keeps nobody waiting", async (name) => {
+    const text = await profile({ action: "action", steps: on("/", name) });
+    expect(text).toContain("Nothing in the app's own");
+    expect(text).not.toContain("not looked for");
+  });
+
+  test.each([
+    ["/", "Ping", "A message on a WebSocket had no answer by the end (waits.js:7)."],
+    ["/?angular", "Copy", "Needless renders were not looked for"],
+  ])("what was not seen on %s after %s is said", async (url, name, note) => {
+    expect(await profile({ action: "action", steps: on(url, name) })).toContain(note);
+  });
+
+  test("a timer that holds back the content is named", async () => {
+    expect(await first({ action: "load", url: "/?timer", timeout: "10s" })).toMatch(
+      /the page waits for a timer\n {3}→ waits\.js:35$/,
+    );
+  });
+
+  test("a wait without a known cause gets no all-clear", async () => {
+    const text = await profile({ action: "load", url: "/?animation", timeout: "10s" });
+    expect(text).toMatch(/agnt found no cause for .* of the wait/);
+    expect(text).not.toContain("Nothing in");
+  });
+
+  test.each([
+    ["Observe", "1 callback, held by a new ResizeObserver\n   → leaks.js:5\n"],
+    ["Once", "1 callback, held by a listener\n   → leaks.js:9\n"],
+    ["Animate", "1 requestAnimationFrame loop, never cleared\n   → leaks.js:12\n"],
+    ["Toast", "1 element left in the page: div.toast in body\n"],
+    ["Tidy", "no listeners, timers, detached nodes or objects pile up"],
+  ])("what %s leaves behind is told once", async (name, leak) => {
+    const text = await profile({ action: "memory", steps: on("/leaks", name) });
+    expect(text).toContain(leak);
+    expect(text).not.toContain("\n2. ");
+  });
+});
+
 describe("a Python server", () => {
   const dev = `${PYTHON} -m uvicorn shop:app --port 0`;
   const { open, first } = app("slow-shop", { "package.json": JSON.stringify({ scripts: { dev } }) });
@@ -210,6 +260,11 @@ function countPrimes(limit) {
     expect(needed).toMatch(
       /^1\. .*the page runs countPrimes\(\), called by a template at src\/PrimeChart\.vue:12\n {3}→ src\/PrimeChart\.vue:3$/m,
     );
+  });
+
+  test("what Vue keeps for its DevTools at first is no leak", async () => {
+    const steps = [{ action: "navigate", url: "/" }, click("Extend")];
+    expect(await profile({ action: "memory", steps })).toContain("objects pile up");
   });
 
   test("a click after an explained one is timed, or said not to be", async () => {

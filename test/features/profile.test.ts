@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
+import { callersIn } from "../../src/core/tabs/page-profile.ts";
 import { chainsIn, shareOut } from "../../src/features/profile/causes.ts";
 import { remainderNote } from "../../src/features/profile/findings.ts";
 import { compare } from "../../src/features/profile/history.ts";
+import { leadingTo } from "../../src/features/profile/page-waits.ts";
 
 const spans = (text: string) =>
   text.split(" ").map((pair) => ({ start: Number(pair.split("-")[0]), end: Number(pair.split("-")[1]) }));
@@ -14,6 +16,31 @@ test.each([
   ["beside another request", "0-100 5-500 105-200", [2]],
 ])("requests %s", (_, given, lengths) => {
   expect(chainsIn(spans(given)).map(({ length }) => length)).toEqual(lengths);
+});
+
+test.each([
+  ["just before the content", "0-500", "", [0]],
+  ["long before it", "0-200", "", []],
+  ["that outlasts it", "0-900", "", []],
+  ["before the request that brings it", "0-200", "205-490", [0]],
+  ["before a request that brings nothing", "0-100", "105-200", []],
+  ["after another wait", "0-250 255-500", "", [0, 255]],
+])("a wait %s", (_, waits, others, starts) => {
+  expect(leadingTo([510], spans(waits), others ? spans(others) : []).map(({ start }) => start)).toEqual(
+    starts,
+  );
+});
+
+test("a stack's callers are without agnt's and the dev server's scripts", () => {
+  const stack = `Error
+    at stackHere (agnt://page/__devtool_/profile.js:1:20)
+    at ping (http://localhost:5173/@vite/client:90:3)
+    at search (http://localhost:5173/src/App.jsx?t=1:12:5)
+    at http://localhost:5173/node_modules/.vite/deps/react.js:7:1`;
+  expect(callersIn(stack)).toEqual([
+    "http://localhost:5173/src/App.jsx?t=1:12:5",
+    "http://localhost:5173/node_modules/.vite/deps/react.js:7:1",
+  ]);
 });
 
 test("no time counts twice, outside the window, or for agnt", () => {

@@ -14,12 +14,41 @@ export interface WastedRenders {
   clues: Clues;
 }
 
-/** Listeners or timers that one line has added, and that are still there. */
+/** In a heap snapshot, a property of this name leads to a callback that is counted among the `Registered`. */
+export const FOLLOWED = "agntFollows";
+
+/** The scripts of agnt and of dev servers. */
+export const TOOLING_SCRIPT: RegExp =
+  /\/__devtool_|^agnt:|^pptr:|\/@(?:vite|react-refresh)|next-devtools|hmr-client/;
+
+/** The places in a stack that are the app's or its libraries', as `url:line:column`, the innermost first. */
+export function callersIn(stack: string): string[] {
+  return (stack.match(/[\w-]+:\/\/\S+:\d+:\d+/g) ?? []).filter((place) => !TOOLING_SCRIPT.test(place));
+}
+
+/** A timer, or the time from a message to the next one that comes back. A timer's end may be still to come. */
+export interface Wait {
+  kind: "timer" | "socket" | "worker";
+  start: number;
+  end?: number;
+  stack: string;
+}
+
+/** The times are by the page's clock, which reads `now`. */
+export interface Waits {
+  now: number;
+  waits: Wait[];
+  /** When new text appeared after an input. */
+  changes: number[];
+}
+
+/** Listeners or timers that one line has added, or elements of one kind, that are still there. */
 export interface Registered {
-  kind: "listener" | "timer";
-  /** `resize on window`, or `setInterval`. */
+  kind: "listener" | "timer" | "element";
+  /** `resize on window`, `setInterval`, or `div.toast in body`. */
   what: string;
   stack: string;
+  clues?: Clues;
   count: number;
 }
 
@@ -34,8 +63,11 @@ export interface ElementTraits {
 export interface PageProfiler {
   watchRenders(): void;
   takeRenders(): WastedRenders[];
+  hasUnwatchedComponents(): boolean;
   watchRegistrations(): void;
-  registrations(): Registered[];
+  registrations(): Registered[] | undefined;
+  watchWaits(): void;
+  waits(): Waits | undefined;
   traitsOf(node: object): ElementTraits;
   stop(): void;
 }

@@ -3,7 +3,7 @@ import { oneLine, plural } from "../../lib/text.ts";
 import { originOf } from "../inbox/origin.ts";
 import { formatMs, noticeable, shiftCauses } from "./findings.ts";
 import type { Figure } from "./history.ts";
-import { analyse, measure } from "./measurement.ts";
+import { actionPeriod, analyse, measure } from "./measurement.ts";
 import { type Answer, askProfiler, installProfiler } from "./page-profiler.ts";
 import { Places } from "./places.ts";
 import { report } from "./report.ts";
@@ -12,6 +12,7 @@ import type { Scenario } from "./scenario.ts";
 const MAX_WASTED = 2;
 /** A few cheap renders are not worth a `memo`. */
 const WASTE = { ms: 16, count: 100 };
+const UNWATCHED = "Needless renders were not looked for: that takes a dev server with React or Vue 3.";
 
 export async function profileAction({ context, name, key, steps, take }: Scenario): Promise<Reply> {
   const { tab, workspace } = context;
@@ -27,7 +28,7 @@ export async function profileAction({ context, name, key, steps, take }: Scenari
   };
   try {
     await Promise.all([watchRenders(), tab.coverage.deoptimise()]);
-    const measurement = await measure(context, 0, async () => {
+    const measurement = await measure(context, { quietMs: 0, awaitsLate: true }, async () => {
       for (const step of steps) {
         await watchRenders();
         await take(step);
@@ -35,7 +36,7 @@ export async function profileAction({ context, name, key, steps, take }: Scenari
       }
     });
     const { page } = measurement;
-    const analysis = await analyse(context, measurement, places, page);
+    const analysis = await analyse(context, measurement, places, actionPeriod(measurement));
     const { slowest } = page;
     const during = (start: number, end: number): string => formatMs(analysis.lengthOf({ start, end }));
     const { start = 0, end = 0, handling = { start, end } } = slowest ?? {};
@@ -44,10 +45,12 @@ export async function profileAction({ context, name, key, steps, take }: Scenari
       : page.hasInput
         ? "Chrome did not time its input, as happens after explain until the page is reloaded"
         : "it has no click or key";
+    const isUnwatched = !tab.state.dialog && (await askProfiler(tab, "hasUnwatchedComponents"));
+    const count = wasted.reduce((sum, one) => sum + one.count, 0);
     const figures: Figure[] = [
       ...(slowest ? [{ name: "delay", unit: "ms", value: analysis.lengthOf(slowest) } as const] : []),
       { name: "busy", unit: "ms", value: analysis.totalMs },
-      { name: "wasted renders", unit: "count", value: wasted.reduce((sum, { count }) => sum + count, 0) },
+      ...(isUnwatched ? [] : [{ name: "wasted renders", unit: "count", value: count } as const]),
     ];
     return await report(context, {
       key: `action ${key}`,
@@ -55,6 +58,7 @@ export async function profileAction({ context, name, key, steps, take }: Scenari
       figures,
       causes: noticeable([...analysis.causes, ...(await shiftCauses(page, places))]),
       more: await wasteLines(context, wasted),
+      unseen: isUnwatched && count === 0 ? UNWATCHED : undefined,
       measurement,
       analysis,
     });

@@ -1,24 +1,11 @@
-/** Finds what a page's heap keeps of two periods, and what holds it. */
+import { FOLLOWED } from "../../core/tabs/page-profile.ts";
+import { type FunctionPlace, Graph, type HeapSnapshot } from "./heap-graph.ts";
 
-/** V8's format: flat lists of numbers, whose fields `meta` names. */
-export interface HeapSnapshot {
-  snapshot: {
-    meta: {
-      node_fields: string[];
-      edge_fields: string[];
-      node_types: [string[]];
-      edge_types: [string[]];
-      location_fields: string[];
-    };
-  };
-  nodes: number[];
-  edges: number[];
-  locations: number[];
-  strings: string[];
-}
+/** Finds what a page's heap keeps of two periods, and what holds it. */
 
 /** Objects that were made in both periods and are all kept by one older object. */
 export interface Growth {
+  holder: number;
   /** The names that lead to the holder from a global or a closure, outermost first. */
   path: string[];
   /** The script of the closure or module on that path. */
@@ -30,9 +17,17 @@ export interface Growth {
   bytes: number;
 }
 
-const APP_VALUE = /^(?:object|closure|string|concatenated string|sliced string|regexp)$/;
-const NAMED_EDGE = /^(?:property|context|shortcut)$/;
+/** One function of which both periods left closures behind, as a callback that is never taken back does. */
+export interface KeptFunction extends FunctionPlace, Pick<Growth, "holder" | "path" | "count"> {
+  /** The class of the nearest new object that holds it, such as `ResizeObserver`. */
+  keeper?: string;
+  /** The kept functions through which it is reached. */
+  within: KeptFunction[];
+}
+
 const MAX_PATH = 5;
+const KEEPER =
+  /^(?:blink::)?(?:V8)?(\w*(?:Observer|Socket|Source|Channel|Worker|EventListener))(?:Callback)?$/;
 /** A leak keeps about as much of each period. A framework keeps much of its last render, and scraps of earlier ones. */
 const MAX_IMBALANCE = 2;
 
@@ -55,7 +50,7 @@ export function growthIn(
   between: Set<number>,
   repeats: number,
   ignored: Set<number>,
-): Growth[] {
+): { objects: Growth[]; functions: KeptFunction[] } {
   const graph = new Graph(heap);
   const { parents, edgeTo, order } = graph.walk(ignored);
   const isOld = (node: number): boolean => before.has(graph.field(node, "id"));
@@ -75,189 +70,57 @@ export function growthIn(
     else group.first.push(node);
     group.detached += Number(isDetached && between.has(graph.field(node, "id")));
   }
-  return [...groups].flatMap(([holder, { first, later, bytes, detached }]): Growth[] => {
-    if (
-      first.length < repeats ||
-      later < repeats ||
-      Math.max(later / first.length, first.length / later) > MAX_IMBALANCE
-    )
-      return [];
+  const runs = 2 * repeats;
+  const isSteady = (first: number, later: number): boolean =>
+    Math.min(first, later) >= repeats && Math.max(later / first, first / later) <= MAX_IMBALANCE;
+  const lineage = (node: number): number[] => {
+    const nodes: number[] = [];
+    for (let at = node; at !== 0; at = parents[at] as number) nodes.push(at);
+    return nodes;
+  };
+  const pathTo = (holder: number): Pick<Growth, "holder" | "path" | "scriptId"> => {
+    const path: string[] = [];
+    for (const node of lineage(holder)) {
+      // A variable with any element in it leads to all that the browser keeps for the document.
+      if (graph.isBrowsers(node) && path.length === 0) break;
+      const [name, scriptId] = [graph.edgeName(edgeTo[node] as number), graph.scriptOf(node)];
+      if (graph.nameOf(node).startsWith("Window")) return { holder, path: ["window", ...path] };
+      if (scriptId !== undefined) return { holder, path, scriptId };
+      if (name && path.unshift(name) === MAX_PATH) break;
+    }
+    return { holder, path };
+  };
+
+  const objects = [...groups].flatMap(([holder, { first, later, bytes, detached }]): Growth[] => {
+    if (!isSteady(first.length, later)) return [];
     const kinds = Map.groupBy(first, (node) => graph.kindOf(node));
     const [kind = ""] = [...kinds].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
-    const path: string[] = [];
-    let scriptId: number | undefined;
-    for (
-      let node = holder;
-      node !== 0 && path.length < MAX_PATH && scriptId === undefined;
-      node = parents[node] as number
-    ) {
-      const name = graph.edgeName(edgeTo[node] as number);
-      scriptId = graph.scriptOf(node);
-      if (name && scriptId === undefined) path.unshift(name);
-      if (graph.nameOf(node).startsWith("Window")) {
-        path.splice(0, Number(!!name), "window");
-        break;
-      }
-    }
-    const runs = 2 * repeats;
-    return [
-      {
-        path,
-        scriptId,
-        kind,
-        count: (first.length + later) / runs,
-        detached: detached / repeats,
-        bytes: bytes / runs,
-      },
-    ];
+    const count = (first.length + later) / runs;
+    return [{ ...pathTo(holder), kind, count, detached: detached / repeats, bytes: bytes / runs }];
   });
-}
 
-class Graph {
-  readonly size: number;
-  readonly #firstEdge: Uint32Array;
-  readonly #offsets: Record<string, number>;
-  /** The script of each closure, and of the contexts that closures were made in. */
-  readonly #scripts = new Map<number, number>();
-
-  constructor(private readonly heap: HeapSnapshot) {
-    const { node_fields, location_fields } = heap.snapshot.meta;
-    this.#offsets = Object.fromEntries(node_fields.map((name, at) => [name, at]));
-    this.size = heap.nodes.length / node_fields.length;
-    this.#firstEdge = new Uint32Array(this.size + 1);
-    for (let node = 0; node < this.size; node++)
-      this.#firstEdge[node + 1] = (this.#firstEdge[node] as number) + this.field(node, "edge_count");
-    const [index, script] = ["object_index", "script_id"].map((name) => location_fields.indexOf(name)) as [
-      number,
-      number,
-    ];
-    for (let at = 0; at < heap.locations.length; at += location_fields.length) {
-      const [node, id] = [
-        (heap.locations[at + index] as number) / node_fields.length,
-        heap.locations[at + script] as number,
-      ];
-      if (this.typeOf(node) !== "closure") continue;
-      for (
-        let one: number | undefined = node;
-        one !== undefined && !this.#scripts.has(one);
-        one = this.#outerScope(one)
-      )
-        this.#scripts.set(one, id);
-    }
+  const followed = graph.weaklyHeldAs(FOLLOWED);
+  const keyOf = (node: number): string | undefined => JSON.stringify(graph.placeOf(node));
+  const closures = Map.groupBy(
+    order.filter((node) => !isOld(node) && graph.placeOf(node)),
+    keyOf,
+  );
+  const functions = new Map<string | undefined, KeptFunction>();
+  // In the walk's order, a function comes after those through which it is reached.
+  for (const [key, same] of closures) {
+    const first = same.filter((node) => between.has(graph.field(node, "id")));
+    if (!isSteady(first.length, same.length - first.length)) continue;
+    const node = first[0] as number;
+    const way = lineage(node);
+    if (way.some((one) => followed.has(one))) continue;
+    const fresh = way.slice(1, way.indexOf(holders[node] as number));
+    functions.set(key, {
+      ...pathTo(holders[node] as number),
+      ...(graph.placeOf(node) as FunctionPlace),
+      count: same.length / runs,
+      keeper: fresh.map((one) => KEEPER.exec(graph.nameOf(one))?.[1]).find(Boolean),
+      within: way.flatMap((one) => functions.get(keyOf(one)) ?? []),
+    });
   }
-
-  field(node: number, name: string): number {
-    return this.heap.nodes[
-      node * this.heap.snapshot.meta.node_fields.length + (this.#offsets[name] as number)
-    ] as number;
-  }
-
-  typeOf(node: number): string {
-    return this.heap.snapshot.meta.node_types[0][this.field(node, "type")] as string;
-  }
-
-  nameOf(node: number): string {
-    return this.heap.strings[this.field(node, "name")] as string;
-  }
-
-  scriptOf(node: number): number | undefined {
-    return this.#scripts.get(node);
-  }
-
-  isDetached(node: number): boolean {
-    return (
-      this.typeOf(node) === "native" &&
-      this.field(node, "detachedness") === 2 &&
-      /^(?:Detached )?(?:<|HTML|SVG)/.test(this.nameOf(node))
-    );
-  }
-
-  /** As against what the engine keeps for itself, such as a compiled function's constants. */
-  isAppValue(node: number, parents: Int32Array): boolean {
-    const isInternal = (one: number): boolean =>
-      /^(?:code|hidden|object shape|synthetic)$/.test(this.typeOf(one));
-    return (
-      APP_VALUE.test(this.typeOf(node)) &&
-      !this.nameOf(node).startsWith("system /") &&
-      !isInternal(parents[node] as number)
-    );
-  }
-
-  isNameable(node: number): boolean {
-    return /^(?:object|closure|native|synthetic)$/.test(this.typeOf(node));
-  }
-
-  /** A string's name is its text, which may be a secret. */
-  kindOf(node: number): string {
-    const type = this.typeOf(node);
-    return type.includes("string")
-      ? "string"
-      : type === "closure"
-        ? "function"
-        : (/^(?:Detached )?(<?[\w$-]+)/.exec(this.nameOf(node))?.[1]?.replace(/^<.*/, "$&>") ?? type);
-  }
-
-  edgeName(edge: number): string | undefined {
-    return NAMED_EDGE.test(this.#edgeType(edge))
-      ? this.heap.strings[this.heap.edges[edge * 3 + 1] as number]
-      : undefined;
-  }
-
-  /** Breadth first from the root, so that each node's parent is on its shortest path. */
-  walk(ignored: Set<number>): { parents: Int32Array; edgeTo: Int32Array; order: number[] } {
-    const [parents, edgeTo, order] = [new Int32Array(this.size).fill(-1), new Int32Array(this.size), [0]];
-    parents[0] = 0;
-    // Marked as reached, so that the walk never enters agnt's globals.
-    for (let edge = 0; edge < this.heap.edges.length / 3; edge++)
-      if (/^(?:<symbol agnt\.|__devtool|agntEngine$)/.test(this.edgeName(edge) ?? ""))
-        parents[this.#target(edge)] = 0;
-    // The browser's own references come last, since a path through the page's scripts says more.
-    const browsers: number[] = [];
-    for (let at = 0; at < order.length; at++) {
-      const node = order[at] as number;
-      for (let edge = this.#firstEdge[node] as number; edge < (this.#firstEdge[node + 1] as number); edge++) {
-        const to = this.#target(edge);
-        if (
-          parents[to] !== -1 ||
-          this.#edgeType(edge) === "weak" ||
-          ignored.has(this.#scripts.get(to) ?? -1) ||
-          this.#isIgnored(edge)
-        )
-          continue;
-        [parents[to], edgeTo[to]] = [node, edge];
-        (/^(?:blink::|InternalNode|C\+\+)/.test(this.nameOf(to)) ? browsers : order).push(to);
-      }
-      if (at === order.length - 1) for (const waiting of browsers.splice(0)) order.push(waiting);
-    }
-    return { parents, edgeTo, order };
-  }
-
-  /** What is kept for the console, and a WeakMap's values, which last only as long as their keys. */
-  #isIgnored(edge: number): boolean {
-    if (this.#edgeType(edge) !== "internal") return false;
-    return /DevTools console|part of key/.test(
-      this.heap.strings[this.heap.edges[edge * 3 + 1] as number] as string,
-    );
-  }
-
-  #outerScope(node: number): number | undefined {
-    for (let edge = this.#firstEdge[node] as number; edge < (this.#firstEdge[node + 1] as number); edge++) {
-      const name =
-        this.#edgeType(edge) === "internal" ? this.heap.strings[this.heap.edges[edge * 3 + 1] as number] : "";
-      if (
-        (name === "context" || name === "previous") &&
-        this.nameOf(this.#target(edge)).startsWith("system / Context")
-      )
-        return this.#target(edge);
-    }
-    return undefined;
-  }
-
-  #edgeType(edge: number): string {
-    return this.heap.snapshot.meta.edge_types[0][this.heap.edges[edge * 3] as number] as string;
-  }
-
-  #target(edge: number): number {
-    return (this.heap.edges[edge * 3 + 2] as number) / this.heap.snapshot.meta.node_fields.length;
-  }
+  return { objects, functions: [...functions.values()] };
 }

@@ -10,7 +10,7 @@ import type { Cause } from "./causes.ts";
 import { noticeable, shiftCauses } from "./findings.ts";
 import { type Figure, formatFigure } from "./history.ts";
 import { untilIdle } from "./idle.ts";
-import { type Analysis, analyse, loadWindow, type Measurement, measure } from "./measurement.ts";
+import { type Analysis, analyse, loadPeriod, type Measurement, measure } from "./measurement.ts";
 import { Places } from "./places.ts";
 import { report } from "./report.ts";
 
@@ -26,6 +26,8 @@ interface Run {
   analysis: Analysis;
   shifts: Cause[];
   figures: Figure[];
+  /** Whether its content came after the page had gone idle. */
+  wasLate: boolean;
 }
 
 export function profileLoad(outer: BrowserContext, url: string): Promise<Reply> {
@@ -38,7 +40,8 @@ export function profileLoad(outer: BrowserContext, url: string): Promise<Reply> 
     const runs: Run[] = [];
     for (let ms = 0; runs.length < RUNS && (runs.length === 0 || Date.now() + 1.5 * ms < deadline); ) {
       const startedAt = Date.now();
-      runs.push(await loadOnce(context, url));
+      // Many libraries set timers that nothing waits for, so only the first run stays to see.
+      runs.push(await loadOnce(context, url, runs[0]?.wasLate ?? true));
       ms = Date.now() - startedAt;
     }
     const readyOf = ({ analysis: { window } }: Run): number => window.end - window.start;
@@ -67,6 +70,7 @@ export function profileLoad(outer: BrowserContext, url: string): Promise<Reply> 
       head,
       figures,
       causes,
+      unexplainedMs: analysis.lengthOf(analysis.window) - analysis.totalMs,
     });
   };
   return outer.pool.withScratchPage(outer.caller, run, { recorded: true });
@@ -82,13 +86,13 @@ async function visit({ tab, allow, signal }: TabContext<ManagedTab>, url: string
     throw new Failure(`${maskUrl(url)} answered ${status}, so there is no page to profile. See get_errors.`);
 }
 
-async function loadOnce(context: TabContext<ManagedTab>, url: string): Promise<Run> {
+async function loadOnce(context: TabContext<ManagedTab>, url: string, awaitsLate: boolean): Promise<Run> {
   const { tab, workspace } = context;
   // The next load must not have the last one's page in its trace, and must be a load also where the URL has a hash.
   await load(tab, "about:blank", context.allow(LOAD_MS));
   using places = new Places(workspace, tab);
-  const measurement = await measure(context, QUIET_MS, () => visit(context, url));
-  const analysis = await analyse(context, measurement, places, loadWindow(measurement));
+  const measurement = await measure(context, { quietMs: QUIET_MS, awaitsLate }, () => visit(context, url));
+  const analysis = await analyse(context, measurement, places, loadPeriod(measurement));
   const { vitals, cls } = measurement.page;
   const times = {
     "first byte": vitals.ttfb,
@@ -102,6 +106,7 @@ async function loadOnce(context: TabContext<ManagedTab>, url: string): Promise<R
   return {
     measurement,
     analysis,
+    wasLate: analysis.window.end > measurement.idleAt - QUIET_MS / 2,
     shifts: await shiftCauses(measurement.page, places),
     figures: [...figures, { name: "CLS", unit: "score", value: cls }],
   };

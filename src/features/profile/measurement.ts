@@ -5,7 +5,9 @@ import { joinServers, serverEvents, serverGaps } from "../debug/story/gather.ts"
 import type { ServerProfile } from "../servers/instrument/service.ts";
 import { type Cause, extentOf, type Suspect, shareOut } from "./causes.ts";
 import { untilIdle } from "./idle.ts";
+import { watchWaits } from "./page-profiler.ts";
 import { pageSuspects } from "./page-suspects.ts";
+import { leadingTo, messageNote, type PageWaits, readWaits, waitSuspects } from "./page-waits.ts";
 import type { Places } from "./places.ts";
 import { type Exchange, isData, isDevelopment, requestSuspects } from "./request-suspects.ts";
 import { type PageTrace, readTrace, type Span } from "./trace.ts";
@@ -15,14 +17,24 @@ import { type RawTrace, startTrace } from "./tracing.ts";
 
 const FLUSH_MS = 1500;
 const LONG_TASK_MS = 50;
+/** What follows a wait takes a few frames to show. */
+const PRESENTING_MS = 100;
 
 export interface Measurement {
   raw: RawTrace;
   page: PageTrace;
   server: ServerProfile;
   exchanges: Exchange[];
+  waits: PageWaits;
+  /** When the page first had nothing to do. What comes later counts only if content waited for it. */
+  idleAt: number;
   /** Which servers were not seen. */
   gaps: string[];
+}
+
+/** The time that a profile is about, with the waits in it that content followed. */
+interface Period extends Span {
+  waits: PageWaits["ended"];
 }
 
 export interface Analysis {
@@ -30,13 +42,20 @@ export interface Analysis {
   totalMs: number;
   blockingMs: number;
   window: Span;
+  lateMessage?: string;
   /** Without the time that agnt's own scripts took in it. */
   lengthOf(span: Span): number;
 }
 
+interface MeasureOptions {
+  quietMs: number;
+  /** Whether to stay for timers and messages that are still open once the page is idle. */
+  awaitsLate: boolean;
+}
+
 export async function measure(
   context: TabContext<ManagedTab>,
-  quietMs: number,
+  { quietMs, awaitsLate }: MeasureOptions,
   work: () => Promise<void>,
 ): Promise<Measurement> {
   const { tab, workspace } = context;
@@ -45,10 +64,14 @@ export async function measure(
   const endProfile = await instrumentation.profile(project);
   const after = timeline.seq;
   let [raw, server]: [RawTrace | undefined, ServerProfile] = [undefined, { files: [], stretches: [] }];
+  let [idleAt, waits]: [number, PageWaits | undefined] = [0, undefined];
   try {
+    await using _ = await watchWaits(tab);
     const endTrace = await startTrace(tab);
     try {
-      await untilIdle(context, quietMs, work);
+      const isWaiting = async (): Promise<boolean> => (await readWaits(tab)).open.length > 0;
+      idleAt = await untilIdle(context, quietMs, work, awaitsLate ? isWaiting : undefined);
+      waits = await readWaits(tab);
     } finally {
       raw = await endTrace();
     }
@@ -77,30 +100,49 @@ export async function measure(
       served?.events.flatMap(({ type, data }): SpanData[] => (type === "span" ? [data] : [])) ?? [];
     return { ...request, spans, trace: served?.trace };
   });
-  return { raw, page, server, exchanges, gaps: [...gaps] };
+  return { raw, page, server, exchanges, waits, idleAt, gaps: [...gaps] };
 }
 
 /** A load is over once its content is painted, its data has come and its main thread is free. */
-export function loadWindow({ page, exchanges }: Measurement): Span {
+export function loadPeriod(measurement: Measurement): Period {
+  const { page, exchanges, idleAt } = measurement;
   const start = page.navigatedAt ?? page.start;
-  const busy = extentOf([
-    ...exchanges.filter((one) => isData(one) || one.type === "Document"),
-    ...page.longTasks,
-  ]);
-  return { start, end: Math.max(start + (page.vitals.lcp ?? 0), busy.end, start) };
+  const painted = start + (page.vitals.lcp ?? 0);
+  const busy = [...exchanges.filter((one) => isData(one) || one.type === "Document"), ...page.longTasks];
+  const { end } = extentOf(busy.filter((one) => one.start < Math.max(idleAt, painted)));
+  return { start, end: Math.max(painted, end), waits: waitsBefore([painted], measurement) };
+}
+
+export function actionPeriod(measurement: Measurement): Period {
+  const { page, idleAt } = measurement;
+  const { changes, ended } = measurement.waits;
+  // A worker's time is work, whatever comes of it.
+  const workers = ended.filter(({ kind }) => kind === "worker");
+  const waits = [...new Set([...workers, ...waitsBefore(changes, measurement)])];
+  return {
+    start: page.start,
+    end: waits.some(({ end }) => end > idleAt - PRESENTING_MS) ? page.end : idleAt,
+    waits,
+  };
+}
+
+function waitsBefore(shown: number[], { page, exchanges, waits }: Measurement): PageWaits["ended"] {
+  return leadingTo(shown, waits.ended, [...exchanges, ...page.longTasks]);
 }
 
 export async function analyse(
   { tab }: TabContext<ManagedTab>,
-  { page, server, exchanges }: Measurement,
+  { page, server, exchanges, waits: all }: Measurement,
   places: Places,
-  window: Span,
+  { waits, ...window }: Period,
 ): Promise<Analysis> {
   const origin = URL.parse(tab.url)?.origin ?? "";
   const isDev = isDevelopment(exchanges, new Set(page.samples.map(({ node }) => node.frame.url)));
-  const [inPage, requests] = await Promise.all([
+  const [inPage, requests, waiting, lateMessage] = await Promise.all([
     pageSuspects(page, places),
     requestSuspects(exchanges, server.stretches, places, { origin, isDev }),
+    waitSuspects(waits, places),
+    messageNote(all, waits, places),
   ]);
   // While agnt's own code runs, the page may as well be waiting for a request.
   const [own, apps] = [
@@ -111,10 +153,10 @@ export async function analyse(
     apps.filter(({ kind }) => kind !== "rendering"),
     apps.filter(({ kind }) => kind === "rendering"),
   ];
-  const shared = shareOut([...busy, ...requests, ...own, ...idle], window);
+  const shared = shareOut([...busy, ...requests, ...own, ...idle, ...waiting], window);
   const overhead: Suspect = { kind: "library", what: "", claims: own.flatMap(({ claims }) => claims) };
   const lengthOf = (span: Span): number => span.end - span.start - shareOut([overhead], span).totalMs;
-  const tasks = page.longTasks.filter(({ end }) => end > window.start);
+  const tasks = page.longTasks.filter(({ start, end }) => end > window.start && start < window.end);
   const blockingMs = tasks.reduce((sum, task) => sum + Math.max(0, lengthOf(task) - LONG_TASK_MS), 0);
-  return { ...shared, blockingMs, window, lengthOf };
+  return { ...shared, blockingMs, window, lateMessage, lengthOf };
 }

@@ -1,26 +1,30 @@
 import type { CDPSession } from "puppeteer-core";
 import { readProjectFile } from "../../core/source/project-files.ts";
+import { callersIn, TOOLING_SCRIPT } from "../../core/tabs/page-profile.ts";
 import { maskText } from "../../core/timeline/masking.ts";
 import type { Reply } from "../../core/tool/context.ts";
 import { Failure } from "../../lib/failure.ts";
 import { oneLine, plural } from "../../lib/text.ts";
-import { type Growth, growthIn, type HeapSnapshot, idsOf } from "./heap.ts";
+import { originOf } from "../inbox/origin.ts";
+import { type Growth, growthIn, idsOf, type KeptFunction } from "./heap.ts";
+import type { HeapSnapshot } from "./heap-graph.ts";
 import { compareAndKeep, type Figure } from "./history.ts";
 import { askProfiler, installProfiler } from "./page-profiler.ts";
-import { formatSite } from "./places.ts";
+import { Places } from "./places.ts";
 import { filesLine, metricsOf } from "./report.ts";
 import type { Scenario } from "./scenario.ts";
 
 /** The first runs fill caches and load code. Then come two periods of this many runs. */
 const RUNS = { warmUp: 2, period: 2 };
+/** Vue's development build keeps all that happens in its first three seconds, in case its DevTools turn up. */
+const SETTLING_MS = 3200;
 const MAX_SNAPSHOT_LENGTH = 400 * 1024 * 1024;
 const MAX_LEAKS = 5;
 /** What no script of the app's holds, such as a router's history, is told only from this many bytes a run. */
 const FOREIGN_BYTES = 20_000;
-const AGNT = /\/__devtool_|^agnt:|^pptr:|\/@(?:vite|react-refresh)/;
 
 interface Leak {
-  kind: "listener" | "timer" | "detached" | "object";
+  kind: "listener" | "timer" | "element" | "function" | "detached" | "object";
   what: string;
   /** For each run. */
   count: number;
@@ -32,6 +36,7 @@ interface Leak {
 export async function profileMemory(scenario: Scenario): Promise<Reply> {
   const { context, name, key, steps, take } = scenario;
   const { tab, workspace } = context;
+  const settledAt = Date.now() + SETTLING_MS;
   const documents = tab.state.documents;
   const run = async (): Promise<void> => {
     for (const step of steps) await take(step);
@@ -40,6 +45,7 @@ export async function profileMemory(scenario: Scenario): Promise<Reply> {
         "The steps load another document, which starts with an empty heap. Give steps that stay in one page and end where they began.",
       );
   };
+  using places = new Places(workspace, tab);
   const session = await tab.openSession();
   try {
     for (let count = 0; count < RUNS.warmUp; count++) await run();
@@ -51,27 +57,33 @@ export async function profileMemory(scenario: Scenario): Promise<Reply> {
       for (let count = 0; count < RUNS.period; count++) {
         await run();
         await session.send("HeapProfiler.collectGarbage");
-        counts.push(await registered(scenario));
+        counts.push(await registered(scenario, places));
       }
     }
+    await Bun.sleep(Math.max(0, settledAt - Date.now()));
     const json = await takeSnapshot(session);
-    const growths = growthIn(
+    const { objects, functions } = growthIn(
       JSON.parse(json) as HeapSnapshot,
       ids[0] as Set<number>,
       ids[1] as Set<number>,
       RUNS.period,
       await agntsScripts(session),
     );
-    const inHeap = (await Promise.all(growths.map((growth) => leakOf(scenario, growth)))).flat();
+    const told = await Promise.all(objects.map((growth) => leakOf(scenario, growth)));
+    const inHeap = told.flat();
+    const untold = functions.filter(
+      ({ holder }) => !objects.some((one, at) => one.holder === holder && told[at]?.[0]?.source),
+    );
     const leaks = [
       ...growing(counts),
+      ...(await functionLeaks(scenario, places, untold)),
       ...inHeap.sort((a, b) => Number(!!b.source) - Number(!!a.source) || (b.bytes ?? 0) - (a.bytes ?? 0)),
     ];
 
     const total = (kind: Leak["kind"]): number =>
       leaks.reduce((sum, leak) => sum + (leak.kind === kind ? leak.count : 0), 0);
     const figures: Figure[] = [
-      ...(["listener", "timer", "detached"] as const).map((kind) => ({
+      ...(["listener", "timer", "element", "function", "detached"] as const).map((kind) => ({
         name: kind === "detached" ? "detached nodes" : `${kind}s`,
         unit: "count" as const,
         value: total(kind),
@@ -86,7 +98,7 @@ export async function profileMemory(scenario: Scenario): Promise<Reply> {
         ({ what, source, path }, at) =>
           `${at + 1}. ${what}${path ? `, held by ${path}` : ""}${source ? `\n   → ${source}` : ""}`,
       );
-    const head = `${name}, repeated ${2 * RUNS.period} times after ${RUNS.warmUp} to warm up: ${leaks.length > 0 ? "each time adds" : "no listeners, timers, detached nodes or objects pile up."}`;
+    const head = `${name}, repeated ${2 * RUNS.period} times after ${RUNS.warmUp} to warm up: ${leaks.length > 0 ? "each time adds" : "no listeners, timers, detached nodes or objects pile up in the page."}`;
     const rest = leaks.length > MAX_LEAKS && `And ${leaks.length - MAX_LEAKS} smaller ones.`;
     return {
       data: {
@@ -123,35 +135,84 @@ async function takeSnapshot(session: CDPSession): Promise<string> {
 async function agntsScripts(session: CDPSession): Promise<Set<number>> {
   const ids = new Set<number>();
   session.on("Debugger.scriptParsed", ({ scriptId, url, executionContextAuxData }) => {
-    if (AGNT.test(url) || executionContextAuxData?.isDefault === false) ids.add(Number(scriptId));
+    if (TOOLING_SCRIPT.test(url) || executionContextAuxData?.isDefault === false) ids.add(Number(scriptId));
   });
   await session.send("Debugger.enable");
   await session.send("Debugger.disable");
   return ids;
 }
 
-/** By their line in the app's source. Those that no line of the app's added are left to the heap's account. */
-async function registered({ context: { tab, workspace } }: Scenario): Promise<Map<string, Leak>> {
+/** By their line in the app's source, or else by the script that added them. */
+async function registered(
+  { context: { tab, workspace } }: Scenario,
+  places: Places,
+): Promise<Map<string, Leak>> {
+  const all = await askProfiler(tab, "registrations");
+  if (!all)
+    throw new Failure(
+      "The page did not tell its listeners and timers. Close its dialog if it has one, and try again.",
+    );
   const found = new Map<string, Leak>();
-  for (const { kind, what, stack, count } of (await askProfiler(tab, "registrations")) ?? []) {
-    const source = formatSite(await workspace.parts.sources.ofStack(workspace.project, stack));
+  for (const { kind, what, stack, clues, count } of all) {
+    const own = clues
+      ? (await originOf(workspace.parts.sources, workspace.project, clues)).source
+      : await places.ofStack(stack);
+    // A library's timeout, such as one that empties a cache, ends by itself.
+    const source = own ?? (what === "setTimeout" ? undefined : scriptIn(stack));
     const key = `${what} ${source}`;
-    if (source) found.set(key, { kind, what, source, count: count + (found.get(key)?.count ?? 0) });
+    if (source || clues) found.set(key, { kind, what, source, count: count + (found.get(key)?.count ?? 0) });
   }
   return found;
+}
+
+function scriptIn(stack: string): string | undefined {
+  const name = callersIn(stack)[0]
+    ?.replace(/\?.*|:\d+:\d+$/, "")
+    .split("/")
+    .at(-1);
+  return name && `${oneLine(name, 80)}, with no line of the app's on the stack`;
 }
 
 function growing(counts: Map<string, Leak>[]): Leak[] {
   return [...(counts.at(-1) ?? [])].flatMap(([key, leak]) => {
     const series = counts.map((all) => all.get(key)?.count ?? 0);
     if (!series.every((count, at) => count > (series[at - 1] ?? 0))) return [];
-    const count = Math.round(leak.count / series.length);
+    const count = Math.round((leak.count - (series[0] ?? 0)) / (series.length - 1));
     const what =
       leak.kind === "listener"
         ? `${plural(count, "listener")} for ${leak.what}, never removed`
-        : `${count} ${leak.what}, never cleared`;
+        : leak.kind === "element"
+          ? `${plural(count, "element")} left in the page: ${leak.what}`
+          : `${count} ${leak.what}, never cleared`;
     return { ...leak, count, what: oneLine(what, 120) };
   });
+}
+
+/** The app's own functions, without those that are only kept through another of them. */
+async function functionLeaks(
+  { context: { tab } }: Scenario,
+  places: Places,
+  functions: KeptFunction[],
+): Promise<Leak[]> {
+  const sourceOf = (kept: KeptFunction): Promise<string | undefined> =>
+    places.ofFrame({ ...kept, url: tab.debugger.scripts.get(String(kept.scriptId))?.url ?? "" });
+  const leaks = functions.map(async (kept): Promise<Leak[]> => {
+    const [source, ...outer] = await Promise.all([kept, ...kept.within].map(sourceOf));
+    if (!source || outer.some(Boolean)) return [];
+    const count = Math.round(kept.count);
+    const path =
+      kept.keeper === "EventListener"
+        ? "a listener"
+        : kept.keeper
+          ? `a new ${kept.keeper}`
+          : holderName(kept.path);
+    return [{ kind: "function", what: plural(count, "callback"), count, source, path }];
+  });
+  return (await Promise.all(leaks)).flat();
+}
+
+function holderName(path: string[]): string {
+  return maskText(oneLine(path.join("."), 100)) || "the browser, as for a listener or a timer";
 }
 
 async function leakOf(
@@ -175,7 +236,6 @@ async function leakOf(
     detached >= 1
       ? `${plural(amount, "detached element")} (${size})`
       : `${plural(amount, "object")}, mostly ${oneLine(kind, 40)} (${size})`;
-  const held = maskText(oneLine(path.join("."), 100)) || "the browser, as for a listener or a timer";
   return [
     {
       kind: detached >= 1 ? "detached" : "object",
@@ -183,7 +243,7 @@ async function leakOf(
       count: amount,
       bytes: Math.round(bytes),
       source: source || files[0],
-      path: held,
+      path: holderName(path),
     },
   ];
 }

@@ -6,7 +6,8 @@ import { cluesSchema } from "../inbox/submission.ts";
 
 /** Calls `page/profile/`, and checks its answers, since the page could have changed them. */
 
-const SCRIPT: string = `${bundlePage("profile/index.ts", "iife")}//# sourceURL=agnt://page/__devtool_/profile.js`;
+const BUNDLE: string = bundlePage("profile/index.ts", "iife");
+const SOURCE_URL = "//# sourceURL=agnt://page/__devtool_/profile.js";
 const PROFILER = 'window[Symbol.for("agnt.profiler")]';
 
 const ANSWERS = {
@@ -22,8 +23,27 @@ const ANSWERS = {
   ),
   watchRegistrations: z.unknown(),
   registrations: z.array(
-    z.object({ kind: z.enum(["listener", "timer"]), what: line, stack, count: z.number() }),
+    z.object({
+      kind: z.enum(["listener", "timer", "element"]),
+      what: line,
+      stack,
+      clues: cluesSchema.optional(),
+      count: z.number(),
+    }),
   ),
+  hasUnwatchedComponents: z.boolean(),
+  waits: z.object({
+    now: z.number(),
+    waits: z.array(
+      z.object({
+        kind: z.enum(["timer", "socket", "worker"]),
+        start: z.number(),
+        end: z.number().optional(),
+        stack,
+      }),
+    ),
+    changes: z.array(z.number()),
+  }),
   stop: z.unknown(),
 };
 const traits = z.object({ name: word, values: z.array(line), clues: cluesSchema });
@@ -38,7 +58,22 @@ async function evaluate(tab: ManagedTab, expression: string): Promise<unknown> {
 }
 
 export async function installProfiler(tab: ManagedTab): Promise<void> {
-  await evaluate(tab, SCRIPT);
+  await evaluate(tab, BUNDLE + SOURCE_URL);
+}
+
+/** Watches the waits of the tab's document, and of each that follows until the result is disposed. */
+export async function watchWaits(tab: ManagedTab): Promise<AsyncDisposable> {
+  const source = `if (window === top) { ${BUNDLE};${PROFILER}.watchWaits() }${SOURCE_URL}`;
+  const { identifier } = await tab.ask(
+    tab.session.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true }),
+  );
+  return {
+    async [Symbol.asyncDispose](): Promise<void> {
+      await tab
+        .ask(tab.session.send("Page.removeScriptToEvaluateOnNewDocument", { identifier }))
+        .catch(() => {});
+    },
+  };
 }
 
 /** Nothing, if the document that it was installed in has gone. */

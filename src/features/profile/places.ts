@@ -79,6 +79,11 @@ export class Places implements Disposable {
     return (await Promise.all(frames.map((frame) => this.ofFrame(frame)))).find(Boolean);
   }
 
+  async ofStack(stack: string): Promise<string | undefined> {
+    const { project, parts } = this.workspace;
+    return formatSite(await parts.sources.ofStack(project, stack));
+  }
+
   imageAmong(urls: string[]): Promise<number | undefined> {
     return unsizedImage(this.tab, urls).catch(() => undefined);
   }

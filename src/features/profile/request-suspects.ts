@@ -80,8 +80,10 @@ export async function requestSuspects(
           ? ((await callerOf(one)) ??
             (isFile ? await places.ofAttribute(spellingsOf(one.url, origin)) : undefined))
           : undefined;
+        // A dev server takes its time over every page, outside the app's own code.
+        const isFrameworks = isDev && one.type === "Document" && isSeen(one);
         return {
-          kind: one.blocksRendering ? "blocking resource" : "request",
+          kind: one.blocksRendering ? "blocking resource" : isFrameworks ? "library" : "request",
           what: describe(one, origin),
           source,
           claims: [one],
@@ -121,12 +123,16 @@ function spellingsOf(url: string, origin: string): string[] {
   return [...new Set([path, path.slice(1), `.${path}`, url])];
 }
 
+/** Whether agnt was inside the server that answered it. */
+function isSeen({ spans }: Exchange): boolean {
+  return spans.some(({ kind }) => kind === "request");
+}
+
 function describe(one: Exchange, origin: string): string {
   const name = nameOf(one, origin);
   const size =
     one.end - one.answered > one.answered - one.start ? ` (${Math.round(one.bytes / 1000)} KB)` : "";
   if (one.blocksRendering) return `rendering waits for the ${one.type.toLowerCase()} ${name.slice(4)}${size}`;
   if (one.isLargestPaint) return `the largest image, ${name.slice(4)}${size}, arrives late`;
-  const isSeen = one.spans.some(({ kind }) => kind === "request");
-  return `${name}${size} ${isSeen ? "takes time outside the app's own functions and queries" : "is answered slowly"}`;
+  return `${name}${size} ${isSeen(one) ? "takes time outside the app's own functions and queries" : "is answered slowly"}`;
 }

@@ -49,9 +49,8 @@ export async function withScenario(
     for (const step of all.slice(0, first)) await take(step);
     const measured = all.slice(first);
     const name = flow ?? oneLine(measured.map(({ call }) => describeCall(call)).join(", "), 100);
-    const key =
-      flow ??
-      shortHash(JSON.stringify([URL.parse(context.tab.url)?.pathname, measured.map(({ call }) => call)]));
+    const { pathname = "", search = "" } = URL.parse(context.tab.url) ?? {};
+    const key = flow ?? shortHash(JSON.stringify([pathname + search, measured.map(({ call }) => call)]));
     return work({ context, name, key, steps: measured, take });
   };
   if (flow) {

@@ -1,54 +1,31 @@
-import type { ElementTraits, PageProfiler, Registered, WastedRenders } from "../../core/tabs/page-profile.ts";
+import type {
+  ElementTraits,
+  PageProfiler,
+  Registered,
+  Waits,
+  WastedRenders,
+} from "../../core/tabs/page-profile.ts";
 import type { Fiber } from "../debug/react.ts";
-import { quietly } from "../instruments/natives.ts";
 import { cluesOf } from "../ui/pick/component.ts";
+import { watchElements } from "./added-elements.ts";
+import { endProfile, patch } from "./patching.ts";
 import { noteReactCommit } from "./react-renders.ts";
 import { watchRegistrations } from "./registrations.ts";
+import { hasUnwatchedComponents } from "./unwatched.ts";
 import { watchVueRenders } from "./vue-renders.ts";
+import { watchWaits } from "./waits.ts";
 import type { Wasted } from "./wasted-renders.ts";
 
 /** The entry for a page that is being profiled. All that it changes is undone by `stop`. */
 
 const KEY = Symbol.for("agnt.profiler");
-const undos: (() => void)[] = [];
 const wasted: Wasted = new Map();
-let registrations = (): Registered[] => [];
-
-function wrap(
-  owner: object,
-  name: string,
-  around: (call: () => unknown, self: unknown, args: unknown[]) => unknown,
-): void {
-  const original = Reflect.get(owner, name);
-  let isOn = true;
-  const wrapped = new Proxy(original, {
-    apply(_, self, args): unknown {
-      const call = (): unknown => Reflect.apply(original, self, args);
-      return isOn ? around(call, self, args) : call();
-    },
-  });
-  Reflect.set(owner, name, wrapped);
-  undos.push(() => {
-    isOn = false;
-    if (Reflect.get(owner, name) === wrapped) Reflect.set(owner, name, original);
-  });
-}
-
-function patch(
-  owner: object,
-  name: string,
-  after: (self: unknown, args: unknown[], result: unknown) => void,
-): void {
-  wrap(owner, name, (call, self, args) => {
-    const result = call();
-    quietly(() => after(self, args, result));
-    return result;
-  });
-}
+let registrations: (() => Registered[])[] | undefined;
+let waits: (() => Waits) | undefined;
 
 const profiler: PageProfiler = {
   watchRenders(): void {
-    watchVueRenders(wrap, wasted);
+    watchVueRenders(wasted);
     const hook = Reflect.get(window, "__REACT_DEVTOOLS_GLOBAL_HOOK__");
     if (hook?.onCommitFiberRoot)
       patch(hook, "onCommitFiberRoot", (_, [, root]) =>
@@ -57,15 +34,20 @@ const profiler: PageProfiler = {
   },
   takeRenders(): WastedRenders[] {
     // The step may have mounted more components.
-    watchVueRenders(wrap, wasted);
+    watchVueRenders(wasted);
     const all = [...wasted.values()];
     wasted.clear();
     return all;
   },
+  hasUnwatchedComponents,
   watchRegistrations(): void {
-    registrations = watchRegistrations(patch);
+    registrations = [watchRegistrations(), watchElements()];
   },
-  registrations: () => registrations(),
+  registrations: () => registrations?.flatMap((read) => read()),
+  watchWaits(): void {
+    waits ??= watchWaits();
+  },
+  waits: () => waits?.(),
   traitsOf(node): ElementTraits {
     const element = node instanceof Element ? node : ((node as Node).parentElement as Element);
     const [id, first] = [element.getAttribute("id"), element.classList[0]];
@@ -77,7 +59,7 @@ const profiler: PageProfiler = {
     };
   },
   stop(): void {
-    for (const undo of undos.splice(0)) undo();
+    endProfile();
     Reflect.deleteProperty(window, KEY);
   },
 };

@@ -1,4 +1,5 @@
-import type { Registered } from "../../core/tabs/page-profile.ts";
+import { FOLLOWED, type Registered } from "../../core/tabs/page-profile.ts";
+import { patch, stackHere } from "./patching.ts";
 
 /** Follows the listeners and timers that a page adds, without keeping any of them alive. */
 
@@ -8,22 +9,17 @@ interface Followed extends Omit<Registered, "count"> {
   isAlive(): boolean;
 }
 
-type Patch = (
-  owner: object,
-  name: string,
-  after: (self: unknown, args: unknown[], result: unknown) => void,
-) => void;
-
-export function watchRegistrations(patch: Patch): () => Registered[] {
+export function watchRegistrations(): () => Registered[] {
   const followed = new Set<Followed>();
   const listeners = new WeakMap<object, WeakMap<object, Map<string, Followed>>>();
   const timers = new Map<unknown, Followed>();
-  const follow = (kind: Followed["kind"], what: string, isAlive: () => boolean): Followed => {
-    const usual = Reflect.get(Error, "stackTraceLimit");
-    Reflect.set(Error, "stackTraceLimit", 20);
-    // As a text, since an error holds on to the functions of its stack.
-    const one = { kind, what, stack: String(new Error().stack), isAlive };
-    Reflect.set(Error, "stackTraceLimit", usual);
+  const follow = (
+    kind: Followed["kind"],
+    what: string,
+    callback: unknown,
+    isAlive: () => boolean,
+  ): Followed => {
+    const one = { kind, what, stack: stackHere(), isAlive, [FOLLOWED]: new WeakRef(Object(callback)) };
     if (followed.size < MAX_FOLLOWED) followed.add(one);
     return one;
   };
@@ -35,7 +31,7 @@ export function watchRegistrations(patch: Patch): () => Registered[] {
       self ?? window,
       Object(options) as AddEventListenerOptions,
     ];
-    // Whether one with `once` has fired cannot be seen.
+    // Whether one with `once` has fired cannot be seen here. The heap shows it.
     if (!listener || once) return;
     const ofTarget = listeners.get(target) ?? new WeakMap();
     const ofListener = ofTarget.get(listener) ?? new Map();
@@ -43,7 +39,7 @@ export function watchRegistrations(patch: Patch): () => Registered[] {
     if (ofListener.get(keyOf(type, options))?.isAlive()) return;
     ofListener.set(
       keyOf(type, options),
-      follow("listener", `"${type}" on ${nameOf(target)}`, whileListening(target, signal)),
+      follow("listener", `"${type}" on ${nameOf(target)}`, listener, whileListening(target, signal)),
     );
   });
   patch(EventTarget.prototype, "removeEventListener", (self, [type, listener, options]) => {
@@ -52,12 +48,17 @@ export function watchRegistrations(patch: Patch): () => Registered[] {
     ofListener?.delete(keyOf(type, options));
   });
   for (const name of ["setInterval", "setTimeout"]) {
-    patch(window, name, (_, [, delay], id) => {
+    patch(window, name, (_, [callback, delay], id) => {
       // A timeout that is over soon is no leak, unless it sets the next.
       const until = name === "setInterval" ? Infinity : performance.now() + Number(delay ?? 0);
-      timers.set(id, follow("timer", name, whileBefore(until)));
+      timers.set(id, follow("timer", name, callback, whileBefore(until)));
     });
   }
+  const nextFrame = requestAnimationFrame.bind(window);
+  patch(window, "requestAnimationFrame", (_, [callback]) => {
+    const one = follow("timer", "requestAnimationFrame loop", callback, () => true);
+    nextFrame(() => followed.delete(one));
+  });
   for (const name of ["clearInterval", "clearTimeout"])
     patch(window, name, (_, [id]) => followed.delete(timers.get(id) as Followed) && timers.delete(id));
 

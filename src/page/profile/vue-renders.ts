@@ -1,5 +1,6 @@
 import { type Instance, instancesIn, isOwn, nameOf, type VNode } from "../debug/vue.ts";
 import { quietly } from "../instruments/natives.ts";
+import { wrap } from "./patching.ts";
 import { addRender, renewedProps, type Wasted } from "./wasted-renders.ts";
 
 type Updating = Instance & {
@@ -9,13 +10,10 @@ type Updating = Instance & {
   effect?: { fn(): unknown };
 };
 
-/** Replaces a method until the profile ends. */
-type Wrap = (owner: object, name: string, around: (original: () => unknown) => unknown) => void;
-
 const watched = new WeakSet<Instance>();
 
 /** Notes each update that a parent forces on one of the app's components, and that leaves the page as it was. */
-export function watchVueRenders(wrap: Wrap, found: Wasted): void {
+export function watchVueRenders(found: Wasted): void {
   for (const instance of instancesIn(document.querySelectorAll("[data-v-app],body>[id]"))) {
     const { effect } = instance as Updating;
     if (!effect || watched.has(instance) || !isOwn(instance)) continue;
