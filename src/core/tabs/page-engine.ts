@@ -273,6 +273,8 @@ export interface QuietEffects {
   focused?: Described;
   /** A link that was left to the browser, to open elsewhere or to download. */
   link?: string;
+  /** The address of a script that it loaded. */
+  script?: string;
   /** The browser's functions that it called, such as `clipboard.writeText`. */
   calls: string[];
   /** The sorts of element in which a change would not have been seen. */

@@ -37,9 +37,12 @@ export class StepWatch {
   readonly #added = new Set<Element>();
   readonly #removed = new Set<Element>();
   readonly #observer = new MutationObserver((records) => this.#note(records));
+  readonly #startedAt = performance.now();
+  readonly #loads = new PerformanceObserver((list) => this.#noteLoads(list.getEntries()));
   readonly #focused: Element | undefined;
   #click?: MouseEvent;
   #link?: HTMLAnchorElement;
+  #script?: string;
   #attempted = false;
   #submitted = false;
   #scrolled = false;
@@ -74,11 +77,14 @@ export class StepWatch {
     view.addEventListener("scroll", (event) => (this.#scrolled ||= isMoved(event.target)), options);
     if (instrumentsOf(window)) view.addEventListener("beforeunload", () => (this.leaving = true), options);
     this.#focused = activeElement(document);
+    this.#loads.observe({ type: "resource" });
   }
 
   stop(): void {
     this.#note(this.#observer.takeRecords());
     this.#observer.disconnect();
+    this.#noteLoads(this.#loads.takeRecords());
+    this.#loads.disconnect();
     this.#stop.abort();
   }
 
@@ -107,6 +113,7 @@ export class StepWatch {
       scrolled: this.#scrolled,
       focused: takesFocus ? handles.describe(focused) : undefined,
       link: this.#click?.defaultPrevented ? undefined : this.#link?.href,
+      script: this.#script,
       calls: ask(document, "calls") ?? [],
       unwatched: [...(shows("canvas") ? ["canvas"] : []), ...(shows("iframe") ? ["frame"] : [])],
     };
@@ -122,6 +129,15 @@ export class StepWatch {
       link?.href &&
       (link.target || link.hasAttribute("download") || !/^(?:https?|javascript):/.test(link.href));
     this.#link = leadsAway ? link : undefined;
+  }
+
+  /** A script that arrives is on no record. An image does not count, since scrolling to the target loads some. */
+  #noteLoads(entries: PerformanceEntry[]): void {
+    const isScript = ({ name, initiatorType, startTime }: PerformanceResourceTiming): boolean =>
+      startTime >= this.#startedAt &&
+      !name.includes("/__devtool_") &&
+      (initiatorType === "script" || (initiatorType === "other" && /\.m?[jt]s(?:$|\?)/.test(name)));
+    this.#script ??= (entries as PerformanceResourceTiming[]).find(isScript)?.name;
   }
 
   #note(records: MutationRecord[]): void {

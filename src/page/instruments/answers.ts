@@ -86,6 +86,8 @@ function watchQuietCalls(view: View, called: (name: string) => unknown): void {
     ["media.", view.HTMLMediaElement.prototype, ["play", "pause"]],
     ["element.", view.HTMLElement.prototype, ["click"]],
     ["element.", view.Element.prototype, ["requestFullscreen"]],
+    ["worker.", view.Worker.prototype, ["postMessage"]],
+    ["channel.", view.BroadcastChannel?.prototype, ["postMessage"]],
     ["indexedDB.", view.IDBObjectStore?.prototype, ["add", "put", "delete"]],
   ];
   for (const [prefix, owner = {}, names] of quiet) {
@@ -96,4 +98,10 @@ function watchQuietCalls(view: View, called: (name: string) => unknown): void {
       });
     }
   }
+  view.SharedWorker &&= new Proxy(view.SharedWorker, {
+    construct(target, args, newTarget): object {
+      called("SharedWorker");
+      return Reflect.construct(target, args, newTarget);
+    },
+  });
 }

@@ -161,6 +161,21 @@ const CASES: Record<string, Case> = {
     script: ["go.onclick = () => localStorage.setItem('seen', '1');"],
     reply: ["No text changed, but the page called storage.setItem."],
   },
+  "a script that is loaded": {
+    script: ["go.onclick = () => import('./more.js');"],
+    files: { "more.js": "" },
+    reply: ["No text changed, but the page loaded more.js."],
+  },
+  "a message to a worker that gives no answer": {
+    script: ["const worker = new Worker('mute.js'); go.onclick = () => worker.postMessage(1);"],
+    files: { "mute.js": "" },
+    reply: ["No text changed, but the page called worker.postMessage."],
+  },
+  "a shared worker's start, without waiting for its script": {
+    script: ["go.onclick = () => { new SharedWorker('mute.js'); };"],
+    files: { "mute.js": "" },
+    reply: [/^No text changed, but .*the page called SharedWorker\.$/],
+  },
   "a form that the browser blocks": {
     html: `<form><label>Email <input id=email></label><input name=code hidden id=code>${GO}</form>`,
     script: ["email.setCustomValidity('Give an address'); code.setCustomValidity('Give a code');"],

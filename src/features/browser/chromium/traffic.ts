@@ -104,22 +104,15 @@ export class Traffic implements Instrument {
 
   /** The step's requests that are unfinished. Images and streams change nothing that its reply should wait for. */
   unfinished(step: string): string[] {
-    return [...this.#pending].flatMap(
-      ([
-        id,
-        {
-          cause,
-          resource,
-          response,
-          sent: { request },
-        },
-      ]) => {
-        const rule = this.#mocks.get(id)?.mark.rule;
-        return cause.step === step && resource !== "media" && !isStream(response)
-          ? `${request.method} ${URL.parse(request.url)?.pathname}${rule ? ` (mocked by ${rule})` : ""}`
-          : [];
-      },
-    );
+    return [...this.#pending].flatMap(([id, { cause, resource, response, sent }]) => {
+      const { request, type, loaderId } = sent;
+      const rule = this.#mocks.get(id)?.mark.rule;
+      // A shared worker's script is answered where no tab hears it, and looks like any worker's.
+      const isWorkerScript = type === "Script" && !loaderId;
+      return cause.step === step && resource !== "media" && !isStream(response) && !isWorkerScript
+        ? `${request.method} ${URL.parse(request.url)?.pathname}${rule ? ` (mocked by ${rule})` : ""}`
+        : [];
+    });
   }
 
   /** A document that is replaced leaves its requests without an end. */

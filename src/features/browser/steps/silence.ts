@@ -44,11 +44,12 @@ export async function explainSilence(
     return "No change was seen, but agnt cannot watch this page's console and timers. Reloading it may help.";
   if (!expects) return undefined;
   const quiet = reports.flatMap(([realm, { quiet }]) => (quiet ? { ...quiet, realm } : []));
-  const seen = quiet.flatMap(({ mutations, scrolled, focused, link, calls, realm }) => [
+  const seen = quiet.flatMap(({ mutations, scrolled, focused, link, script, calls, realm }) => [
     ...mutations.map((mutation) => oneLine(maskText(mutation), 120)),
     ...(scrolled ? ["something scrolled"] : []),
     ...(focused ? [`the focus is on ${context.workspace.refs.label({ ...focused, realm })}`] : []),
     ...(link ? [`the browser was left to open ${quote(maskUrl(link))}`] : []),
+    ...(script ? [`the page loaded ${oneLine(maskUrl(script), 100)}`] : []),
     ...calls.map((name) => `the page called ${oneLine(name, 40)}`),
   ]);
   if (seen.length > 0) return `No text changed, but ${seen.slice(0, 3).join("; ")}.`;
