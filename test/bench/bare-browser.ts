@@ -6,7 +6,8 @@ const FRAME = "new Promise(requestAnimationFrame)";
 
 /**
  * What a table's refs need if a click on them is to be checked: the rows in view, what is shown in them and where,
- * whether each control is covered, and the labels of all controls, to know the lookalikes.
+ * the text that styles add to a name, whether each control is covered, and the labels of all controls, to know the
+ * lookalikes.
  */
 const READS = `{
   const rows = [...document.querySelectorAll("tr")].filter((row) => row.getBoundingClientRect().y < innerHeight);
@@ -14,7 +15,8 @@ const READS = `{
     const { display, visibility, opacity, cursor } = getComputedStyle(element);
     const { x, y } = element.getBoundingClientRect();
     const isFree = element.matches("a,button") && document.elementFromPoint(x + 2, y + 2) === element;
-    return [element.checkVisibility(), display, visibility, opacity, cursor, isFree, element.textContent];
+    const added = ["::before", "::after"].map((part) => getComputedStyle(element, part).content);
+    return [element.checkVisibility(), display, visibility, opacity, cursor, isFree, element.textContent, added];
   });
   const hosts = [...document.querySelectorAll("*")].filter((element) => element.shadowRoot);
   const labels = Map.groupBy(document.querySelectorAll("a,button"), (one) => one.ariaLabel ?? one.textContent);
