@@ -36,6 +36,8 @@ interface PageRequest {
   /** The page's id for it. */
   id?: string;
   startedAt: number;
+  /** By the network's clock. The page tells of the end later when it is busy, or leaves the body unread. */
+  ms?: number;
   response?: Protocol.Network.Response;
   /** The request's record, unless it is a file that arrived. A proxy fills its own. */
   exchange?: Exchange;
@@ -81,7 +83,11 @@ export class Traffic implements Instrument {
       if (data) request.exchange?.received.add(Buffer.from(data, "base64"));
       this.#endIfUnread(request);
     });
-    session.on("Network.loadingFinished", ({ requestId }) => this.#end(requestId));
+    session.on("Network.loadingFinished", ({ requestId, timestamp }) => {
+      const request = this.#pending.get(requestId);
+      if (request) request.ms = Math.max(0, Math.round((timestamp - request.sent.timestamp) * 1000));
+      this.#end(requestId);
+    });
     session.on("Network.loadingFailed", ({ requestId, canceled, errorText, corsErrorStatus }) => {
       if (corsErrorStatus && this.#isLookAhead(requestId)) return this.#forget(requestId);
       const cors = corsErrorStatus && this.#describeCors(requestId, corsErrorStatus.corsError);
@@ -262,7 +268,7 @@ export class Traffic implements Instrument {
 
   /** At once, since the browser drops it with its page. */
   #readBody(request: PageRequest, exchange: Exchange): void {
-    if (!exchange.proxied) exchange.duration_ms = Date.now() - request.startedAt;
+    if (!exchange.proxied) exchange.duration_ms = request.ms ?? Date.now() - request.startedAt;
     if ((exchange.proxied && exchange.status_code !== 304) || isStream(request.response)) return;
     const read = bodyOf(request).then((body) => {
       if (exchange.proxied) exchange.cachedBody = body?.toString();
