@@ -125,8 +125,8 @@ export interface AimRequest {
   enabled: boolean;
   /** Counts from 0. Later attempts scroll the target to other places, away from sticky bars. */
   attempt: number;
-  /** Whether to wait for the target to stop moving. */
-  still: boolean;
+  /** Whether to wait for the target to stop moving. With `by-guard`, `guard` may do so, while the pointer travels. */
+  still: boolean | "by-guard";
   /** The point to aim at, from the target's top left corner. */
   at?: Point;
   /** Whether a control inside the target is as good as the target, as an option is for its list. */
@@ -363,7 +363,7 @@ export interface Engine {
   /** Brings the element into view and gives its box, whatever covers it. */
   reveal(handle: number): Box;
   /** Objects unless the pointer, if there is one, is over the target. */
-  guard(handle: number, gesture: Gesture, pointer?: Pointer): void;
+  guard(handle: number, gesture: Gesture, pointer?: Pointer): Promise<void>;
   /** Blocks the pointer in a document that a click should only pass through. */
   fence(): void;
   verdict(): Promise<Verdict>;

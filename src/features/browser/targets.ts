@@ -1,4 +1,4 @@
-import type { AimRequest, Locator } from "../../core/tabs/page-engine.ts";
+import type { AimRequest, Locator, Point } from "../../core/tabs/page-engine.ts";
 import { DocumentGone, Objected, unlessFrameGone } from "../../core/tabs/realm.ts";
 import type { Aimed, Target } from "../../core/tabs/tab.ts";
 import { UsageFailure } from "../../lib/failure.ts";
@@ -59,6 +59,12 @@ export async function aim(
 ): Promise<Aimed> {
   const local = await target.realm.call("aim", target.handle, { attempt, enabled, still, at, inside });
   return { ...target, local, point: await target.realm.pointInTab(local) };
+}
+
+/** As `aim`, for a click that follows at once. Real input has a guard, and in the top document it needs no frame drawn first. */
+export function aimClick({ tab }: TabContext, target: Target, attempt: number, at?: Point): Promise<Aimed> {
+  const isGuarded = !tab.synthetic && target.realm.ancestors.length === 0;
+  return aim(target, attempt, true, { at, still: isGuarded ? "by-guard" : true });
 }
 
 async function resolve(

@@ -34,6 +34,8 @@ const MAX_FRAMES_TO_SETTLE = 30;
 
 /** The elements that took no pointer at their last attempt. */
 const resting = new WeakSet<Element>();
+/** For each element that was aimed at ahead, the wait for it to stand still. */
+const stopping = new WeakMap<Element, Promise<void>>();
 
 /** Finds a point at which a click would reach the target, scrolling if it must. */
 export async function aim(handles: Handles, handle: number, request: AimRequest): Promise<Pointer> {
@@ -46,7 +48,13 @@ export async function aim(handles: Handles, handle: number, request: AimRequest)
   // A virtual list takes no pointer until it has been still for a moment, so another scroll would only prolong that.
   const isResting = (): boolean => styleOf(face).pointerEvents === "none" && isInPane(face);
   const hasRested = resting.delete(face) && request.attempt > 0;
-  if (((request.attempt > 0 && !hasRested) || !reach(element, inside).point) && !isResting()) {
+  const free = request.attempt > 0 && !hasRested ? undefined : reach(element, inside).point;
+  // The pointer takes a frame to arrive, and that frame can show whether the target moves.
+  if (free && request.still === "by-guard" && !isAnimated(face)) {
+    stopping.set(element, stillness(face));
+    return { ...free, inside };
+  }
+  if (!free && !isResting()) {
     const first = request.attempt % ALIGNMENTS.length;
     for (const block of [...ALIGNMENTS.slice(first), ...ALIGNMENTS.slice(0, first), "center" as const]) {
       // Scrolled sideways without need, a virtual grid would drop the cells that name the row.
@@ -61,6 +69,12 @@ export async function aim(handles: Handles, handle: number, request: AimRequest)
   if (request.still) await stillness(face);
   if (isResting()) resting.add(face);
   return { ...pointOn(handles, handles.verify(handle), inside), inside };
+}
+
+function isAnimated(element: Element): boolean {
+  return [...ancestry(element)].some((at) =>
+    at.getAnimations().some(({ playState }) => playState === "running"),
+  );
 }
 
 /** A point that the agent chose, counted from the element's top left corner. Any part of the element may lie there. */
@@ -116,8 +130,9 @@ export function pointOn(handles: Handles, element: Element, inside: boolean = fa
 }
 
 /** The browser routes the pointer into frames by what it last drew, which may lag behind a scroll. */
-export function checkHovered(handles: Handles, element: Element, pointer: Pointer): void {
-  const hit = checkHit(handles, element, pointer);
+export async function checkHovered(handles: Handles, handle: number, pointer: Pointer): Promise<void> {
+  await stopping.get(handles.get(handle).element);
+  const hit = checkHit(handles, handles.verify(handle), pointer);
   if (!matches(hit, `${CSS.escape(hit.localName)}:hover`)) throw new Objected({ reason: "hidden" });
 }
 

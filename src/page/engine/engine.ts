@@ -158,8 +158,8 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
       element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
       return boxOf(element);
     },
-    guard: (handle, gesture, pointer) => {
-      if (pointer) checkHovered(handles, handles.verify(handle), pointer);
+    guard: async (handle, gesture, pointer) => {
+      if (pointer) await checkHovered(handles, handle, pointer);
       guard.arm(handle, gesture, pointer);
     },
     fence: () => guard.arm(undefined, "click"),

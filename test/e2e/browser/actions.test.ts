@@ -180,6 +180,18 @@ test("a target that is sliding in, or about to be enabled, is waited for", async
   expect(browser.received).toEqual(["Start", "Late"]);
 });
 
+test.each([1, 30])(
+  "a target that a script moves by %d px a frame is clicked once it has stopped",
+  async (by) => {
+    const page = await browser.open(`<body onclick="got(event.target.id + ' ' + left)">
+    <button id="late" style="width:200px">Late</button>
+    <script>var left = 20; function slide() { late.style.marginLeft = --left * ${by} + "px"; if (left) requestAnimationFrame(slide) }</script>`);
+    await browser.eval("slide()");
+    await browser.do("click", { ref: refOf(page, "Late") });
+    expect(browser.received).toEqual(["late 0"]);
+  },
+);
+
 test("scroll moves the page, or the pane of an app that fixes its page", async () => {
   await browser.open(`<div style="height:3000px"></div>`);
   expect(await browser.do("scroll", { direction: "down", amount: 500 })).toContain("y=500 of");

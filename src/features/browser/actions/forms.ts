@@ -9,7 +9,7 @@ import type { ManagedTab } from "../chromium/managed-tab.ts";
 import type { TabContext } from "../context.ts";
 import { stepReply } from "../steps/reply.ts";
 import { actOn, clickAimed, type StepResult, stepTarget } from "../steps/take-step.ts";
-import { aim, type TargetQuery } from "../targets.ts";
+import { aimClick, type TargetQuery } from "../targets.ts";
 import { type Action, defineAction } from "./action.ts";
 import { element } from "./parameters.ts";
 import { selectAction } from "./select.ts";
@@ -65,7 +65,7 @@ export function setChecked(context: TabContext, query: TargetQuery, wanted: bool
       throw new Objected({ reason: "unfit", detail }, target.realm);
     }
     if (states.includes("checked") === wanted && !states.includes("mixed")) return note(" (it already was)");
-    await clickAimed(context, await aim(target, attempt, true), "click", () =>
+    await clickAimed(context, await aimClick(context, target, attempt), "click", () =>
       begin({ kind: "check", target: stepTarget(target), checked: wanted }),
     );
     const after = await target.realm.call("describe", target.handle).catch(() => undefined);
@@ -86,7 +86,7 @@ function upload(context: TabContext<ManagedTab>, query: TargetQuery, files: stri
     const input = states.includes("type=file")
       ? { objectId: await realm.objectOf(target.handle) }
       : await openChooser(context, realm, async () =>
-          clickAimed(context, await aim(target, attempt, true), "click", ready),
+          clickAimed(context, await aimClick(context, target, attempt), "click", ready),
         );
     const { node } = await context.tab.ask(realm.session.send("DOM.describeNode", input));
     if (files.length > 1 && !node.attributes?.includes("multiple")) {

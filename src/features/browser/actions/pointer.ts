@@ -12,7 +12,7 @@ import { point } from "../schemas.ts";
 import { checkFreshness, sight } from "../seeing/freshness.ts";
 import { expecting, stepReply } from "../steps/reply.ts";
 import { acceptVerdict, actOn, type StepResult, stepTarget, takeStep } from "../steps/take-step.ts";
-import { aim, type TargetQuery } from "../targets.ts";
+import { aim, aimClick, type TargetQuery } from "../targets.ts";
 import { type Action, defineAction } from "./action.ts";
 import { dragAction } from "./drag.ts";
 import { at, double, element, flag, inTab, stepOutput, words } from "./parameters.ts";
@@ -124,7 +124,7 @@ export function click(
     query,
     verb,
     async (target, { attempt, begin, note }) => {
-      const aimed = await aim(target, attempt, true, { at });
+      const aimed = await aimClick(context, target, attempt, at);
       const start = (): Promise<void> => {
         ready?.(aimed.point);
         return begin({ kind: "click", target: stepTarget(target), how, modifiers, at });
