@@ -201,6 +201,21 @@ test("a proxy follows the URL that its pattern names, however late, or else the 
   );
 });
 
+test("a tab's requests outlive a server's move to another port, and their loss with the proxy is told", async () => {
+  await using box = new Sandbox("slow-shop");
+  box.write({ ".agnt.kdl": 'scripts { dev { autostart true; }; }\nproxies { app { script "dev"; }; }' });
+  await box.cli(["trust"]);
+  await box.cli(["up"]);
+  const agent = await box.mcp();
+  const requests = () => agent.text("browser", { action: "requests" });
+  await agent.text("browser", { action: "navigate", url: "/" });
+  const { urls } = await agent.json("proc", { action: "restart", process_id: "dev" });
+  await eventually(async () => expect((await box.json(["proxy", "status", "app"])).target_url).toBe(urls[0]));
+  expect(await requests()).toMatch(/^r\d+ GET \/ 200/);
+  await agent.text("proxy", { action: "stop", id: "app" });
+  expect(await requests()).toBe("… The oldest entries may have left the log.\nt1 has made no request since.");
+});
+
 test("a proxy takes its port, its public URL and leave to skip the certificate check from the config", async () => {
   await using box = shop();
   const [key, cert] = [join(box.root, "key.pem"), join(box.root, "cert.pem")];

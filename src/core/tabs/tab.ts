@@ -101,13 +101,17 @@ export abstract class Tab {
   owner?: string;
   /** Actions on one tab run one at a time, since it has one pointer and one focus. */
   readonly mutex = new Mutex();
+  /** The timeline's `seq` when it was opened. */
+  readonly firstSeq: number;
   #steps: TakenStep[] = [];
 
   constructor(
     readonly id: string,
     readonly project: string,
     readonly timeline: Timeline,
-  ) {}
+  ) {
+    this.firstSeq = timeline.seq;
+  }
 
   abstract top(): Promise<Realm>;
   /** The top document if it has been reached before, without asking the page. */

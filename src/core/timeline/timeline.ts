@@ -11,6 +11,8 @@ export class Timeline {
   readonly #listeners = new Set<Listener>();
   /** For each port of agnt's that stands in for a server's, that port. An event has the address that the app wrote. */
   readonly aliases = new Map<number, number>();
+  /** For each project, `seq` when a proxy's log was last emptied. */
+  readonly #emptied = new Map<string, number>();
   #seq = 0;
   #revisions = 0;
 
@@ -31,12 +33,13 @@ export class Timeline {
     const log = new EventLog(source, capacity, {
       next: () => ++this.#seq,
       unaliased: (url) => this.unaliased(url),
-      cleared: () => this.#revisions++,
+      cleared: () => this.#noteEmptied(source),
       publish: (event) => {
         for (const listener of this.#listeners) listener(event);
       },
     });
-    this.#revisions++;
+    if (existing) this.#noteEmptied(source);
+    else this.#revisions++;
     this.#logs.set(keyOf(source), log);
     return log;
   }
@@ -50,7 +53,7 @@ export class Timeline {
   }
 
   discard(source: EventSource): void {
-    this.#revisions++;
+    this.#noteEmptied(source);
     this.#logs.delete(keyOf(source));
   }
 
@@ -88,10 +91,20 @@ export class Timeline {
     );
   }
 
+  /** Whether a proxy's log, which has its pages' events, was emptied after the event numbered `seq`. */
+  wasEmptiedAfter(project: string, seq: number): boolean {
+    return (this.#emptied.get(project) ?? 0) > seq;
+  }
+
   /** The listener gets each new or amended event, so also every request, and must be cheap. Returns its undo. */
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  #noteEmptied({ kind, project }: EventSource): void {
+    this.#revisions++;
+    if (kind === "proxy") this.#emptied.set(project, this.#seq);
   }
 }
 

@@ -92,9 +92,10 @@ export class ProxyManager implements ScriptServers {
     return proxy;
   }
 
-  async stop(project: string, id: string): Promise<void> {
+  /** A proxy that only moves to another target `keepsLog`, for the one that starts under its id. */
+  async stop(project: string, id: string, { keepsLog = false }: { keepsLog?: boolean } = {}): Promise<void> {
     const proxy = this.find(project, id);
-    this.#forget(proxy);
+    this.#forget(proxy, keepsLog);
     for (const listener of this.#onStop) listener(proxy);
     this.#unsave(proxy.options);
   }
@@ -246,12 +247,12 @@ export class ProxyManager implements ScriptServers {
     }
   }
 
-  #forget(proxy: DevProxy): void {
+  #forget(proxy: DevProxy, keepsLog: boolean = false): void {
     proxy.close();
     proxy.bridges?.close();
     this.#proxies.delete(proxy);
     this.#tabs.closeProxied(proxy.pages);
-    this.#timeline.discard(proxy.log.source);
+    if (!keepsLog) this.#timeline.discard(proxy.log.source);
   }
 
   #hooksFor(proxy: DevProxy): ChannelHooks {

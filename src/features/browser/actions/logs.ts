@@ -156,8 +156,12 @@ async function readTab<Type extends EventType>(
     leftOut,
     resumes,
     isFiltered,
-    hasDropped: !since && tab.timeline.hasDropped(tab.project, types),
+    hasDropped: !since && hasLost(tab, types),
   };
+}
+
+function hasLost({ timeline, project, firstSeq }: Tab, types: EventType[]): boolean {
+  return timeline.hasDropped(project, types) || timeline.wasEmptiedAfter(project, firstSeq);
 }
 
 function listing(field: string, shown: Activity[], read: Read<EventType>, nothing: string): Reply {
@@ -173,7 +177,7 @@ function listing(field: string, shown: Activity[], read: Read<EventType>, nothin
     hasDropped && "… The oldest entries may have left the log.",
     leftOut > 0 && !resumes && `… ${plural(leftOut, "older entry", "older entries")} left out: raise limit.`,
     ...lines.map(({ text, count }) => (count > 1 ? `${text} ×${count}` : text)),
-    lines.length === 0 && `${nothing}${isFiltered ? " that matches" : ""}.`,
+    lines.length === 0 && `${nothing}${isFiltered ? " that matches" : hasDropped ? " since" : ""}.`,
     leftOut > 0 && resumes && `… ${plural(leftOut, "newer entry", "newer entries")} left: ask again.`,
   ];
   return {

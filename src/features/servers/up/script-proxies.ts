@@ -85,7 +85,7 @@ export class ScriptProxies {
       // Open tabs keep working if it keeps its port.
       request.port ||= old.port;
       this.#moving = true;
-      await this.proxies.stop(project, id).finally(() => {
+      await this.proxies.stop(project, id, { keepsLog: true }).finally(() => {
         this.#moving = false;
       });
     }
