@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { callersIn } from "../../src/core/tabs/page-profile.ts";
+import { CALLER } from "../../src/features/profile/callers.ts";
 import { chainsIn, shareOut } from "../../src/features/profile/causes.ts";
 import { remainderNote } from "../../src/features/profile/findings.ts";
 import { compare } from "../../src/features/profile/history.ts";
@@ -31,16 +31,14 @@ test.each([
   );
 });
 
-test("a stack's callers are without agnt's and the dev server's scripts", () => {
-  const stack = `Error
-    at stackHere (agnt://page/__devtool_/profile.js:1:20)
-    at ping (http://localhost:5173/@vite/client:90:3)
-    at search (http://localhost:5173/src/App.jsx?t=1:12:5)
-    at http://localhost:5173/node_modules/.vite/deps/react.js:7:1`;
-  expect(callersIn(stack)).toEqual([
-    "http://localhost:5173/src/App.jsx?t=1:12:5",
-    "http://localhost:5173/node_modules/.vite/deps/react.js:7:1",
-  ]);
+test.each([
+  ["at search (http://localhost:5173/src/App.jsx?t=1:12:5)", "http://localhost:5173/src/App.jsx?t=1:12:5"],
+  ["at webpack-internal:///./app/page.js:7:1", "webpack-internal:///./app/page.js:7:1"],
+  ["at ping (http://localhost:5173/@vite/client:90:3)", undefined],
+  ["at http://localhost:5173/__devtool_/core.js:1:9", undefined],
+])("the caller in a stack that goes on %s", (frame, caller) => {
+  const stack = `Error\n    at stackHere (agnt://page/profile.js:1:20)\n    ${frame}`;
+  expect(CALLER.exec(stack)?.[0]).toBe(caller);
 });
 
 test("no time counts twice, outside the window, or for agnt", () => {

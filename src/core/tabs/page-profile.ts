@@ -14,16 +14,9 @@ export interface WastedRenders {
   clues: Clues;
 }
 
-/** In a heap snapshot, a property of this name leads to a callback that is counted among the `Registered`. */
-export const FOLLOWED = "agntFollows";
-
-/** The scripts of agnt and of dev servers. */
-export const TOOLING_SCRIPT: RegExp =
-  /\/__devtool_|^agnt:|^pptr:|\/@(?:vite|react-refresh)|next-devtools|hmr-client/;
-
-/** The places in a stack that are the app's or its libraries', as `url:line:column`, the innermost first. */
-export function callersIn(stack: string): string[] {
-  return (stack.match(/[\w-]+:\/\/\S+:\d+:\d+/g) ?? []).filter((place) => !TOOLING_SCRIPT.test(place));
+/** In a heap snapshot, this property leads to a callback that is counted among the `Registered`. */
+export interface Following {
+  agntFollows: WeakRef<object>;
 }
 
 /** A timer, or the time from a message to the next one that comes back. A timer's end may be still to come. */
@@ -66,7 +59,8 @@ export interface PageProfiler {
   hasUnwatchedComponents(): boolean;
   watchRegistrations(): void;
   registrations(): Registered[] | undefined;
-  watchWaits(): void;
+  /** `caller` finds in a stack the place that began a wait. Without one, the wait is not the app's. */
+  watchWaits(caller: RegExp): void;
   waits(): Waits | undefined;
   traitsOf(node: object): ElementTraits;
   stop(): void;

@@ -1,4 +1,4 @@
-import { FOLLOWED } from "../../core/tabs/page-profile.ts";
+import type { Following } from "../../core/tabs/page-profile.ts";
 import { type FunctionPlace, Graph, type HeapSnapshot } from "./heap-graph.ts";
 
 /** Finds what a page's heap keeps of two periods, and what holds it. */
@@ -99,7 +99,7 @@ export function growthIn(
     return [{ ...pathTo(holder), kind, count, detached: detached / repeats, bytes: bytes / runs }];
   });
 
-  const followed = graph.weaklyHeldAs(FOLLOWED);
+  const followed = graph.weaklyHeldAs("agntFollows" satisfies keyof Following);
   const keyOf = (node: number): string | undefined => JSON.stringify(graph.placeOf(node));
   const closures = Map.groupBy(
     order.filter((node) => !isOld(node) && graph.placeOf(node)),

@@ -1,11 +1,11 @@
 import type { CDPSession } from "puppeteer-core";
 import { readProjectFile } from "../../core/source/project-files.ts";
-import { callersIn, TOOLING_SCRIPT } from "../../core/tabs/page-profile.ts";
 import { maskText } from "../../core/timeline/masking.ts";
 import type { Reply } from "../../core/tool/context.ts";
 import { Failure } from "../../lib/failure.ts";
 import { oneLine, plural } from "../../lib/text.ts";
 import { originOf } from "../inbox/origin.ts";
+import { CALLER, TOOLING_SCRIPT } from "./callers.ts";
 import { type Growth, growthIn, idsOf, type KeptFunction } from "./heap.ts";
 import type { HeapSnapshot } from "./heap-graph.ts";
 import { compareAndKeep, type Figure } from "./history.ts";
@@ -166,8 +166,8 @@ async function registered(
 }
 
 function scriptIn(stack: string): string | undefined {
-  const name = callersIn(stack)[0]
-    ?.replace(/\?.*|:\d+:\d+$/, "")
+  const name = CALLER.exec(stack)?.[0]
+    .replace(/\?.*|:\d+:\d+$/, "")
     .split("/")
     .at(-1);
   return name && `${oneLine(name, 80)}, with no line of the app's on the stack`;

@@ -3,6 +3,7 @@ import { line, stack, word } from "../../core/timeline/kinds/bounds.ts";
 import { bundlePage } from "../../lib/platform/bundle-page.ts" with { type: "macro" };
 import type { ManagedTab } from "../browser/chromium/managed-tab.ts";
 import { cluesSchema } from "../inbox/submission.ts";
+import { CALLER } from "./callers.ts";
 
 /** Calls `page/profile/`, and checks its answers, since the page could have changed them. */
 
@@ -63,7 +64,7 @@ export async function installProfiler(tab: ManagedTab): Promise<void> {
 
 /** Watches the waits of the tab's document, and of each that follows until the result is disposed. */
 export async function watchWaits(tab: ManagedTab): Promise<AsyncDisposable> {
-  const source = `if (window === top) { ${BUNDLE};${PROFILER}.watchWaits() }${SOURCE_URL}`;
+  const source = `if (window === top) { ${BUNDLE};${PROFILER}.watchWaits(${CALLER}) }${SOURCE_URL}`;
   const { identifier } = await tab.ask(
     tab.session.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true }),
   );

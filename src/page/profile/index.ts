@@ -44,8 +44,8 @@ const profiler: PageProfiler = {
     registrations = [watchRegistrations(), watchElements()];
   },
   registrations: () => registrations?.flatMap((read) => read()),
-  watchWaits(): void {
-    waits ??= watchWaits();
+  watchWaits(caller): void {
+    waits ??= watchWaits(caller);
   },
   waits: () => waits?.(),
   traitsOf(node): ElementTraits {

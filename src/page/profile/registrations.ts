@@ -1,11 +1,11 @@
-import { FOLLOWED, type Registered } from "../../core/tabs/page-profile.ts";
+import type { Following, Registered } from "../../core/tabs/page-profile.ts";
 import { patch, stackHere } from "./patching.ts";
 
 /** Follows the listeners and timers that a page adds, without keeping any of them alive. */
 
 const MAX_FOLLOWED = 20_000;
 
-interface Followed extends Omit<Registered, "count"> {
+interface Followed extends Omit<Registered, "count">, Following {
   isAlive(): boolean;
 }
 
@@ -19,7 +19,7 @@ export function watchRegistrations(): () => Registered[] {
     callback: unknown,
     isAlive: () => boolean,
   ): Followed => {
-    const one = { kind, what, stack: stackHere(), isAlive, [FOLLOWED]: new WeakRef(Object(callback)) };
+    const one = { kind, what, stack: stackHere(), isAlive, agntFollows: new WeakRef(Object(callback)) };
     if (followed.size < MAX_FOLLOWED) followed.add(one);
     return one;
   };

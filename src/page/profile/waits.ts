@@ -1,4 +1,4 @@
-import { callersIn, type Wait, type Waits } from "../../core/tabs/page-profile.ts";
+import type { Wait, Waits } from "../../core/tabs/page-profile.ts";
 import { now } from "../instruments/natives.ts";
 import { patch, profileEnd as signal, stackHere } from "./patching.ts";
 
@@ -8,15 +8,15 @@ import { patch, profileEnd as signal, stackHere } from "./patching.ts";
 const TIMER_MS = { least: 200, most: 3000 };
 const MAX = { waits: 200, changes: 500, texts: 2000, text: 200 };
 
-export function watchWaits(): () => Waits {
+export function watchWaits(caller: RegExp): () => Waits {
   const waits = new Set<Wait>();
   const begin = (kind: Wait["kind"]): Wait | undefined => {
     const wait = waits.size < MAX.waits ? { kind, start: now(), stack: stackHere() } : undefined;
-    if (!wait || callersIn(wait.stack).length === 0) return undefined;
+    if (!wait || !caller.test(wait.stack)) return undefined;
     waits.add(wait);
     return wait;
   };
-  watchTimers(begin, (wait) => waits.delete(wait));
+  watchTimers(caller, begin, (wait) => waits.delete(wait));
 
   const asked = new WeakSet<EventTarget>();
   const ask = (kind: Wait["kind"], target: EventTarget): void => {
@@ -37,7 +37,11 @@ export function watchWaits(): () => Waits {
   return () => ({ now: now(), waits: [...waits], changes });
 }
 
-function watchTimers(begin: (kind: "timer") => Wait | undefined, drop: (wait: Wait) => void): void {
+function watchTimers(
+  caller: RegExp,
+  begin: (kind: "timer") => Wait | undefined,
+  drop: (wait: Wait) => void,
+): void {
   const [byId, cleared] = [new Map<unknown, Wait>(), new WeakSet<Wait>()];
   // A line that sets its timer again with no input between is a clock or a poll.
   const [latest, periodic] = [new Map<string, Wait>(), new Set<string>()];
@@ -48,7 +52,7 @@ function watchTimers(begin: (kind: "timer") => Wait | undefined, drop: (wait: Wa
     const wait = ms >= TIMER_MS.least && ms <= TIMER_MS.most ? begin("timer") : undefined;
     if (!wait) return;
     wait.end = wait.start + ms;
-    const site = `${callersIn(wait.stack)[0]} ${ms}`;
+    const site = `${caller.exec(wait.stack)} ${ms}`;
     const before = latest.get(site);
     if (before && (before.end ?? 0) <= wait.start + 1 && !cleared.has(before)) {
       periodic.add(site);
