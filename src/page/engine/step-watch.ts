@@ -134,9 +134,7 @@ export class StepWatch {
   /** A script that arrives is on no record. An image does not count, since scrolling to the target loads some. */
   #noteLoads(entries: PerformanceEntry[]): void {
     const isScript = ({ name, initiatorType, startTime }: PerformanceResourceTiming): boolean =>
-      startTime >= this.#startedAt &&
-      !name.includes("/__devtool_") &&
-      (initiatorType === "script" || (initiatorType === "other" && /\.m?[jt]s(?:$|\?)/.test(name)));
+      initiatorType === "script" && startTime >= this.#startedAt && !name.includes("/__devtool_");
     this.#script ??= (entries as PerformanceResourceTiming[]).find(isScript)?.name;
   }
 

@@ -98,10 +98,11 @@ function watchQuietCalls(view: View, called: (name: string) => unknown): void {
       });
     }
   }
-  view.SharedWorker &&= new Proxy(view.SharedWorker, {
-    construct(target, args, newTarget): object {
-      called("SharedWorker");
+  for (const name of ["Worker", "SharedWorker"].filter((name) => name in view)) {
+    const construct: ProxyHandler<typeof Worker>["construct"] = (target, args, newTarget) => {
+      called(name);
       return Reflect.construct(target, args, newTarget);
-    },
-  });
+    };
+    Reflect.set(view, name, new Proxy(Reflect.get(view, name), { construct }));
+  }
 }

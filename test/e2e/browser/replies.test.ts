@@ -171,6 +171,11 @@ const CASES: Record<string, Case> = {
     files: { "mute.js": "" },
     reply: ["No text changed, but the page called worker.postMessage."],
   },
+  "a worker's start": {
+    script: ["go.onclick = () => { new Worker('mute.js'); };"],
+    files: { "mute.js": "" },
+    reply: [/^No text changed, but .*the page called Worker\.$/],
+  },
   "a shared worker's start, without waiting for its script": {
     script: ["go.onclick = () => { new SharedWorker('mute.js'); };"],
     files: { "mute.js": "" },
