@@ -21,6 +21,8 @@ export function openLink(
   socket = connect(path)
     .unref()
     .setEncoding("utf8")
+    // The daemon must know of a server by the time that it answers its first request.
+    .on("connect", () => safely(sendBatch))
     .on("error", () => {})
     .on("close", () => {
       socket = undefined;
