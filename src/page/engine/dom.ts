@@ -87,7 +87,7 @@ export function* ancestry(element: Element | undefined): Generator<Element> {
 }
 
 export function closest(element: Element | undefined, test: (at: Element) => boolean): Element | undefined {
-  for (const at of ancestry(element)) if (test(at)) return at;
+  for (let at = element; at; at = parentOf(at)) if (test(at)) return at;
   return undefined;
 }
 

@@ -47,15 +47,18 @@ export function isIdentical(shown: Identity, now: Identity): boolean {
 }
 
 export function isSamePlace(one: Surroundings, other: Surroundings): boolean {
-  const areLone = one.title && other.title;
-  const textsOf = areLone ? titleTexts : rowTexts;
-  const these = textsOf(one);
-  const those = textsOf(other);
-  return these.length === those.length && these.every((text, at) => text === those[at]);
+  const these = (other.title && one.title) ?? one.pieces;
+  const those = (one.title && other.title) ?? other.pieces;
+  const count = these.length + one.outer.length;
+  if (count !== those.length + other.outer.length) return false;
+  for (let at = 0; at < count; at++)
+    if (textAt(these, one.outer, at) !== textAt(those, other.outer, at)) return false;
+  return true;
 }
 
-const rowTexts = memo(({ pieces, outer }: Surroundings) => pieces.map(({ text }) => text).concat(outer));
-const titleTexts = ({ title = [], outer }: Surroundings): string[] => rowTexts({ pieces: title, outer });
+function textAt(pieces: Piece[], outer: string[], at: number): string | undefined {
+  return pieces[at]?.text ?? outer[at - pieces.length];
+}
 
 /** The pointer may fill a star or darken a box, but it does not turn a star into a bin. */
 function looksSame(one: Identity, other: Identity): boolean {

@@ -14,6 +14,7 @@ const BULK = "table,ul,ol,form,main,textarea,[role=grid],[role=list]";
 const MAX_LABEL_TEXT = 400;
 /** A line has no more cells than this on either side of a control. */
 const REACH = 60;
+const KIN_REACH = 12;
 const MAX_STACKED = 6;
 const MAX_LEVELS = 4;
 
@@ -90,13 +91,7 @@ export function captionOf(unit: Element): (Companions & { title?: Node[]; isRow:
   if (!lead && stacked.length === 0) return undefined;
 
   const isCell = lead !== undefined && isGridCell(unit);
-  const hasKin = (other: Part): boolean =>
-    other !== self &&
-    sharesColumn(other, self) &&
-    !sharesLine(other, self) &&
-    shapeOf(other) === shapeOf(self) &&
-    parts.some((one) => one !== other && sharesLine(one, other) && hasText(one.nodes));
-  const isRow = lead !== undefined && parts.slice(Math.max(0, index - 12), index + 12).some(hasKin);
+  const isRow = lead !== undefined && hasLineLikeIts(unit);
   const title = isCell || (lead && isHeading(lead)) ? lead : heading;
   return {
     before: [...(isRow || isCell ? [] : stacked), ...before].flatMap(({ nodes }) => nodes),
@@ -106,6 +101,20 @@ export function captionOf(unit: Element): (Companions & { title?: Node[]; isRow:
     isRow,
   };
 }
+
+/** Whether a sibling that is built like `unit` lies above or below it, with words beside it. */
+export const hasLineLikeIts: (unit: Element) => boolean = memo((unit) => {
+  const place = placeOf(unit);
+  if (!place) return false;
+  const { self, parts, index } = place;
+  const isKin = (other: Part): boolean =>
+    other !== self &&
+    sharesColumn(other, self) &&
+    !sharesLine(other, self) &&
+    shapeOf(other) === shapeOf(self) &&
+    parts.some((one) => one !== other && sharesLine(one, other) && hasText(one.nodes));
+  return parts.slice(Math.max(0, index - KIN_REACH), index + KIN_REACH).some(isKin);
+});
 
 /** The heading over `unit`, where headings divide its lookalikes into groups. */
 export function groupHeadingOf(unit: Element, lookalikes: Lookalikes): Node[] {
@@ -130,10 +139,10 @@ export function isLarge(element: Element): boolean {
 
 interface Place {
   self: Part;
+  parent: Element;
   /** The unit and its siblings, from the top down. */
   parts: Part[];
   index: number;
-  isRtl: boolean;
 }
 
 const partsOf = memo((parent: Element): Part[] => {
@@ -156,13 +165,12 @@ const partsOf = memo((parent: Element): Part[] => {
 
 const indexesIn = memo((parts: Part[]) => new Map(parts.map(({ nodes }, at) => [nodes[0], at])));
 
-function placeOf(unit: Element): Place | undefined {
+const placeOf = memo((unit: Element): Place | undefined => {
   const parent = parentOf(unit);
   const parts = parent ? partsOf(parent) : [];
   const index = indexesIn(parts).get(unit);
-  if (!parent || index === undefined) return undefined;
-  return { self: parts[index] as Part, parts, index, isRtl: styleOf(parent).direction === "rtl" };
-}
+  return parent && index !== undefined ? { self: parts[index] as Part, parent, parts, index } : undefined;
+});
 
 /** An element with `display: contents`, or with only floats in it, has no box that shows where its content is. */
 function extentOf(nodes: Node[]): Box {
@@ -188,19 +196,20 @@ function sharesColumn({ box: a }: Part, { box: b }: Part): boolean {
 }
 
 /** In the order of reading. A sticky header floats over whichever row has scrolled under it. */
-function lineOf({ self, parts, index, isRtl }: Place): Part[] {
+const lineOf = memo(({ self, parent, parts, index }: Place): Part[] => {
   const floats = ({ nodes: [node] }: Part): boolean => {
     const style = node && isElement(node) ? styleOf(node) : undefined;
     return style?.position === "fixed" || (style?.position === "sticky" && style.top !== "auto");
   };
-  return parts
+  const line = parts
     .slice(Math.max(0, index - REACH), index + REACH)
-    .filter((part) => part === self || (sharesLine(part, self) && !floats(part)))
-    .sort((a, b) => (isRtl ? b.box.x - a.box.x : a.box.x - b.box.x));
-}
+    .filter((part) => part === self || (sharesLine(part, self) && !floats(part)));
+  const isRtl = line.length > 1 && styleOf(parent).direction === "rtl";
+  return line.sort((a, b) => (isRtl ? b.box.x - a.box.x : a.box.x - b.box.x));
+});
 
-function anchorTest({ counts }: Lookalikes): (part: Part) => boolean {
-  return ({ nodes }) => counts.has(nodes[0] as Node);
+function anchorTest({ branches }: Lookalikes): (part: Part) => boolean {
+  return ({ nodes }) => branches.has(nodes[0] as Node);
 }
 
 /** On a line with several lookalikes, each has the words on one side of it. With no words between them, all share the line's. */
@@ -316,16 +325,18 @@ function titleAbove({ anchors, gaps, filled }: Stack, index: number): Companions
 /** A grid may keep its pinned columns in another element. So may any list whose rows do not differ by themselves. */
 function mayBeSplit(unit: Element, anchors: Part[], index: number): boolean {
   if (unit.closest("[role=grid],[role=treegrid]")) return true;
-  const texts = anchors.slice(Math.max(0, index - 3), index + 4).map(({ nodes }) => nodes[0]?.textContent);
+  const texts = anchors.slice(Math.max(0, index - 3), index + 4).map(markupTextOf);
   return new Set(texts).size < texts.length;
 }
+
+const markupTextOf = memo(({ nodes }: Part) => nodes[0]?.textContent);
 
 /** What lies level with a row in the columns beside its own, if the next row has its match there too. */
 function inOtherColumns(
   unit: Element,
   self: Part,
   neighbour: Part,
-  { counts }: Lookalikes,
+  { branches }: Lookalikes,
   exact: boolean,
 ): Node[] {
   const isFlush = ({ box }: Part, row: Part): boolean =>
@@ -333,7 +344,7 @@ function inOtherColumns(
   for (const column of [...ancestry(parentOf(unit))].slice(0, MAX_LEVELS)) {
     const place = placeOf(column);
     const others = place?.parts.filter(
-      (part) => !counts.has(part.nodes[0] as Node) && !sharesColumn(part, self),
+      (part) => !branches.has(part.nodes[0] as Node) && !sharesColumn(part, self),
     );
     const levelTo = (row: Part, next: Part): Part[] =>
       (others ?? [])

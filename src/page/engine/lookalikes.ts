@@ -9,23 +9,26 @@ const MAX_LABEL = 100;
 export interface Lookalikes {
   /** In the order of the document, the control itself among them. */
   elements: Element[];
-  /** For each element that is or holds some, how many. */
-  counts: Map<Node, number>;
+  /** For each element that is or holds some, in how many places: itself, and each child that is or holds one. */
+  branches: Map<Node, number>;
 }
 
 export const labelOf: (element: Element) => string = memo((element) => {
-  const host = (element.getRootNode() as ShadowRoot).host;
   const text =
     element.getAttribute("aria-label") ??
     labelsOf(element)[0]?.textContent ??
     element.getAttribute("placeholder") ??
-    (element.textContent?.trim() || (element.querySelector("slot") && host?.textContent) || "");
+    (element.textContent?.trim() || slottedText(element) || "");
   const label = squash(text.slice(0, MAX_LABEL * 4)).slice(0, MAX_LABEL);
   const type = element.getAttribute("type") ?? "";
   const value =
     /^(?:button|submit)$/.test(type) && element.localName === "input" && element.getAttribute("value");
   return `${type} ${label || value || element.getAttribute("title") || iconOf(element) || ""}`;
 });
+
+function slottedText(element: Element): string | null | undefined {
+  return element.querySelector("slot") && (element.getRootNode() as ShadowRoot).host?.textContent;
+}
 
 const byTag = memo((document: Document) => memo((tag: string) => queryAll(document, CSS.escape(tag))));
 
@@ -45,11 +48,15 @@ const counted = memo((all: Element[]): Lookalikes => {
   // A wrapper has the text of what it wraps.
   const wrappers = new Set(all.map(({ parentElement }) => parentElement));
   const elements = all.filter((element) => !wrappers.has(element as HTMLElement));
-  const counts = new Map<Node, number>();
-  for (const element of elements)
-    for (let at: Element | undefined = element; at; at = parentOf(at))
-      counts.set(at, (counts.get(at) ?? 0) + 1);
-  return { elements, counts };
+  const branches = new Map<Node, number>();
+  for (const element of elements) {
+    for (let at: Element | undefined = element; at; ) {
+      const known: number = branches.get(at) ?? 0;
+      branches.set(at, known + 1);
+      at = known > 0 ? undefined : parentOf(at);
+    }
+  }
+  return { elements, branches };
 });
 
 export function lookalikesOf(element: Element): Lookalikes {

@@ -32,7 +32,7 @@ export function outline(root: Element, handles: Handles, request: OutlineRequest
 }
 
 function standIn(element: Element): Element {
-  if (element.getClientRects().length > 0) return element;
+  if (boxOf(element).height > 0 || element.getClientRects().length > 0) return element;
   return labelsOf(element)[0] ?? parentOf(element) ?? element;
 }
 

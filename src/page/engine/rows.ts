@@ -6,6 +6,7 @@ import {
   columnHeadOf,
   companionsOf,
   groupHeadingOf,
+  hasLineLikeIts,
   isLarge,
 } from "./layout-rows.ts";
 import { type Lookalikes, lookalikesOf } from "./lookalikes.ts";
@@ -44,10 +45,9 @@ export const surroundingsOf: (element: Element) => Surroundings = memo((control)
   const lookalikes = isControlRole(role) ? lookalikesOf(control) : undefined;
   const found: Surroundings = { pieces: [], outer: [] };
   const isNamed = (): boolean => found.pieces.some(isNaming);
-  let caption: Surroundings | undefined;
   let column: Piece[] = [];
-  let wrappers =
-    lookalikes && !(FIELD_ROLES.has(role) && matches(control, "label *,[id]")) ? MAX_WRAPPERS : 0;
+  const wrappers: Element[] = [];
+  const maxWrappers = FIELD_ROLES.has(role) && matches(control, "label *,[id]") ? 0 : MAX_WRAPPERS;
   for (const at of ancestry(element)) {
     if (at === element.ownerDocument.body) break;
     if (at !== element && matches(at, DIALOG)) {
@@ -80,12 +80,14 @@ export const surroundingsOf: (element: Element) => Surroundings = memo((control)
       if (heading && !found.pieces.some(({ text }) => text === heading)) found.outer.push(heading);
     } else if (isUnit && !wasNamed && isNamed()) {
       found.outer.push(...titleOfLoneRow(at));
-    } else if (!isNamed() && !caption && wrappers-- > 0) {
-      caption = captioned(at, element);
+    } else if (!isNamed() && wrappers.length < maxWrappers) {
+      wrappers.push(at);
+      // Any other caption counts only if no row is found, so it is not worked out before that is known.
+      const caption = hasLineLikeIts(at) ? nearestCaption(wrappers, element) : undefined;
       if (caption && !caption.title) Object.assign(found, caption);
     }
   }
-  return isNamed() ? found : (caption ?? found);
+  return isNamed() ? found : (nearestCaption(wrappers, element) ?? found);
 });
 
 /** The lines that an editor draws, and the chips beside a select's input, are its value and not its row. */
@@ -95,9 +97,9 @@ function valueBoxOf(control: Element): Element {
   return around?.localName === "div" && !isRow(around, control) ? around : (surface ?? control);
 }
 
-function hasLookalikesBeside(unit: Element, { counts }: Lookalikes): boolean {
+function hasLookalikesBeside(unit: Element, { branches }: Lookalikes): boolean {
   const parent = parentOf(unit);
-  return parent !== undefined && (counts.get(parent) ?? 0) > (counts.get(unit) ?? 1);
+  return parent !== undefined && (branches.get(parent) ?? 0) > 1;
 }
 
 function joined(unit: Element, own: Surroundings, { before, after, doubtful }: Companions): Surroundings {
@@ -111,6 +113,12 @@ function joined(unit: Element, own: Surroundings, { before, after, doubtful }: C
     pieces: [...leading, ...own.pieces, ...following].slice(0, MAX_PIECES),
     outer,
   };
+}
+
+function nearestCaption(wrappers: Element[], element: Element): Surroundings | undefined {
+  let caption: Surroundings | undefined;
+  for (const wrapper of wrappers) caption ??= captioned(wrapper, element);
+  return caption;
 }
 
 /** A message beside the only "Save" button may change. The heading over it, or "Order 1042" before it, may not. */

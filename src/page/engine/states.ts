@@ -1,8 +1,9 @@
 import type { Clues } from "../../core/tabs/page-engine.ts";
 import { isSecretLabel } from "../../core/timeline/secret-names.ts";
 import { ask } from "../instruments/bridge.ts";
-import { closest, isTag, labelsOf, matches, squash } from "./dom.ts";
+import { isTag, labelsOf, matches, parentOf, squash } from "./dom.ts";
 import { codeSurfaceOf, editorText, isEditingHost } from "./editors.ts";
+import { memo } from "./memo.ts";
 import { shownText, TOGGLE_ROLES } from "./roles.ts";
 
 const MAX_VALUE = 300;
@@ -46,11 +47,11 @@ function rawValue(element: Element): string | null | undefined {
   return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
 }
 
-export function isDisabled(element: Element): boolean {
-  const off = (at: Element): boolean =>
-    at.getAttribute("aria-disabled") === "true" || (matches(at, ":disabled") && !isTag(at, "fieldset"));
-  return closest(element, off) !== undefined;
-}
+export const isDisabled: (element: Element) => boolean = memo((element) => {
+  if (matches(element, "[aria-disabled=true],:disabled:not(fieldset)")) return true;
+  const parent = parentOf(element);
+  return parent !== undefined && isDisabled(parent);
+});
 
 export function statesOf(element: Element, role: string): string[] {
   const aria = (name: string): string | null => element.getAttribute(`aria-${name}`);
