@@ -285,7 +285,7 @@ export interface StepReport extends StepEnd {
   /** False where the document has no instruments, so that its logs and timers were not seen. */
   watched: boolean;
   blocked: BlockedField[];
-  /** Absent in a document that the step loaded. */
+  /** Absent unless asked for, and in a document that the step loaded. */
   quiet?: QuietEffects;
 }
 
@@ -409,7 +409,8 @@ export interface Engine {
   /** Remembers the document as it is, and tells its instruments that the input that follows is this step's. */
   beginStep(step: string, target?: number, row?: string): Landmarks | undefined;
   settle(step: StepClock, waitMs: number): Promise<Settled>;
-  endStep(step: string): StepReport;
+  /** With `quiet`, it also tells what the step did that the outline does not show. */
+  endStep(step: string, quiet?: boolean): StepReport;
   /** How the outline differs from that at `beginStep`. */
   changes(request: ChangesRequest): Changes;
   /** The texts that it shows as alerts or errors. */

@@ -20,7 +20,7 @@ import {
 } from "./dom.ts";
 import { surfaceOf } from "./editors.ts";
 import type { Handles } from "./handles.ts";
-import { memo } from "./memo.ts";
+import { inOneRead, memo } from "./memo.ts";
 import { Objected } from "./objection.ts";
 import { controlOf, isControlRole, isLabelOfClickableDrawing, roleOf, shownText } from "./roles.ts";
 import { isDisabled } from "./states.ts";
@@ -48,7 +48,8 @@ export async function aim(handles: Handles, handle: number, request: AimRequest)
   // A virtual list takes no pointer until it has been still for a moment, so another scroll would only prolong that.
   const isResting = (): boolean => styleOf(face).pointerEvents === "none" && isInPane(face);
   const hasRested = resting.delete(face) && request.attempt > 0;
-  const free = request.attempt > 0 && !hasRested ? undefined : reach(element, inside).point;
+  const free = request.attempt > 0 && !hasRested ? undefined : inOneRead(() => reach(element, inside)).point;
+  if (free && !request.still) return { ...free, inside };
   // The pointer takes a frame to arrive, and that frame can show whether the target moves.
   if (free && request.still === "by-guard" && !isAnimated(face)) {
     stopping.set(element, stillness(face));

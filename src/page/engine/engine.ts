@@ -180,7 +180,7 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
       const handle = inner?.handle ?? named;
       if (handle === undefined) return undefined;
       const pointer = await aim(handles, handle, { attempt, enabled: true, still: false, inside: true });
-      const field = handles.verify(handle);
+      const field = current(handle);
       return { inner, pointer, plan: planTyping(field, text, append), isSecret: isSecretField(field) };
     },
     planTyping: (handle, text, append) => planTyping(handles.verify(handle), text, append),
@@ -247,10 +247,10 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
       return landmarks;
     },
     settle: (step, waitMs) => settle(document, step, waitMs, () => watch?.leaving === true),
-    endStep: (step) => {
+    endStep: (step, wantsQuiet) => {
       watch?.stop();
       const blocked = watch?.blocked(handles) ?? [];
-      const quiet = watch?.quietEffects(handles);
+      const quiet = wantsQuiet ? inOneRead(() => watch?.quietEffects(handles)) : undefined;
       const end = ask(document, "end", step);
       watch = undefined;
       return { blocked, quiet, timers: end?.timers ?? [], watched: end !== undefined };

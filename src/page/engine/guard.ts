@@ -3,6 +3,7 @@ import { coveredBy, reaches } from "./aim.ts";
 import { activeElement, centreOf, contains, elementAt } from "./dom.ts";
 import type { Handles } from "./handles.ts";
 import { identify } from "./identity.ts";
+import { inOneRead } from "./memo.ts";
 import { Objected } from "./objection.ts";
 import { controlOf } from "./roles.ts";
 import { isDisabled } from "./states.ts";
@@ -164,7 +165,7 @@ function checkPlace(
 
 function objectionTo(check: () => void): Objection | undefined {
   try {
-    check();
+    inOneRead(check);
     return undefined;
   } catch (error) {
     // A check that could not be made is no licence to click.

@@ -63,8 +63,9 @@ export class CdpRealm extends Realm {
 
   protected async invoke(method: keyof Engine, args: unknown[]): Promise<EngineAnswer | null> {
     // JSON text crosses the protocol several times faster than the same value as an object.
-    const call = "async function(method, args) { return JSON.stringify(await this.invoke(method, args)) }";
-    return JSON.parse((await this.#callEngine(call, [{ value: method }, { value: args }])).value);
+    const call = "async function(call) { return JSON.stringify(await this.invoke(...call)) }";
+    // The browser compiles each argument as a script of its own.
+    return JSON.parse((await this.#callEngine(call, [{ value: [method, args] }])).value);
   }
 
   /** The debugger's id for an element. */

@@ -77,7 +77,9 @@ export async function gatherEffects(
   const top = answers ? await tab.top().catch(unlessExpected) : undefined;
   const stayed = top !== undefined && top === started.top;
   const end = async (realm: Realm): Promise<[Realm, StepReport][]> => {
-    const report = await realm.call("endStep", step.pageId).catch(unlessExpected);
+    const report = await realm
+      .call("endStep", step.pageId, started.expects !== undefined)
+      .catch(unlessExpected);
     return report ? [[realm, report]] : [];
   };
   const [state, , ...ends] = await Promise.all([
