@@ -139,6 +139,8 @@ export interface Verdict {
   objection?: Objection;
   /** In the user's tab: the page left the key to the browser, and a script cannot do what that would. */
   isPartial?: boolean;
+  /** After text was put into a plain field: its caret is not at the end. */
+  isCaretAstray?: boolean;
 }
 
 /** Where the pointer has been moved to. */
@@ -179,7 +181,6 @@ export interface TypedText {
   outcome: "exact" | "formatted" | "partly-read" | "different" | "unchanged";
   /** Absent for a secret. */
   value?: string;
-  isCaretAtEnd: boolean;
 }
 
 export interface OptionSearch {
@@ -366,7 +367,8 @@ export interface Engine {
   guard(handle: number, gesture: Gesture, pointer?: Pointer): Promise<void>;
   /** Blocks the pointer in a document that a click should only pass through. */
   fence(): void;
-  verdict(): Promise<Verdict>;
+  /** With the `field` that keys went to, it also tells of the caret. */
+  verdict(field?: number): Promise<Verdict>;
   /** How the handle's element differs from what was shown, though it is the same thing. */
   notice(handle: number): string | undefined;
   focus(handle: number): void;
@@ -438,7 +440,7 @@ export interface Engine {
   syntheticPointer(action: "move" | "press" | "release", point: Pointer, handle?: number): void;
   /** False where the key was left to the browser, and a script cannot do what that would. */
   syntheticPress(chord: Key[], handle?: number): boolean;
-  syntheticInsert(text: string, handle?: number): void;
+  syntheticInsert(text: string, handle?: number): Verdict;
 }
 
 export type EngineAnswer<Value = unknown> = { value: Value } | { objection: Objection };

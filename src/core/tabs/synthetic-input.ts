@@ -32,8 +32,10 @@ export const SYNTHETIC_INPUT: Input = {
       .call("syntheticPress", chord, target?.handle)
       .then((isDone) => ({ ...passed(), isPartial: !isDone }), passedIfLeft),
 
-  insert: (realm, text, target) =>
-    realm.call("syntheticInsert", text, target?.handle).then(passed, passedIfLeft),
+  insert: async (realm, text, target, ready) => {
+    await ready;
+    return realm.call("syntheticInsert", text, target?.handle).catch(passedIfLeft);
+  },
 };
 
 function passed(): Verdict {

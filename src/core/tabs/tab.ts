@@ -36,7 +36,8 @@ export interface Input {
   drag(source: Aimed, ready: () => Promise<void>, route: AsyncIterable<Point>): Promise<Verdict>;
   /** Keys go to what has the focus in `realm`. With a `target`, they are held back unless that has it. */
   press(realm: Realm, chord: NamedKey[], target?: Target): Promise<Verdict>;
-  insert(realm: Realm, text: string, target?: Target): Promise<Verdict>;
+  /** The text waits for `ready`, and its guard is set up meanwhile. */
+  insert(realm: Realm, text: string, target: Target | undefined, ready: Promise<void>): Promise<Verdict>;
 }
 
 export interface OpenDialog {

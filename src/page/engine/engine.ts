@@ -4,6 +4,7 @@ import type {
   Engine,
   EngineAnswer,
   Objection,
+  Verdict,
 } from "../../core/tabs/page-engine.ts";
 import { ask } from "../instruments/bridge.ts";
 import { aim, checkHit, checkHovered, coveredBy, frameView, pointOn, pointsIn, stillness } from "./aim.ts";
@@ -23,7 +24,7 @@ import {
 } from "./dom.ts";
 import { dropPoint, isOnSide, placeBeside } from "./drops.ts";
 import { fieldIn } from "./editors.ts";
-import { focus, paste, planTyping, readTyped, selectContent, setValue } from "./fields.ts";
+import { focus, isCaretAstray, paste, planTyping, readTyped, selectContent, setValue } from "./fields.ts";
 import { Guard } from "./guard.ts";
 import { Handles } from "./handles.ts";
 import { drawLabels } from "./labels.ts";
@@ -107,6 +108,10 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
     const field = fieldIn(rootOr(handle));
     return field && field !== handles.peek(handle ?? 0)?.element ? handles.describe(field) : undefined;
   };
+  const caretIn = (field: number | undefined): Pick<Verdict, "isCaretAstray"> => {
+    const element = field === undefined ? undefined : handles.peek(field)?.element;
+    return { isCaretAstray: element && isCaretAstray(element) };
+  };
   const opened = (): CustomSelect => {
     if (!custom) throw new Error("No select has been opened.");
     return custom;
@@ -163,9 +168,9 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
       guard.arm(handle, gesture, pointer);
     },
     fence: () => guard.arm(undefined, "click"),
-    verdict: async () => {
+    verdict: async (field) => {
       const { outcome, objection } = guard.disarm();
-      return { outcome, objection: objection && (await reconsidered(objection, handles)) };
+      return { outcome, objection: objection && (await reconsidered(objection, handles)), ...caretIn(field) };
     },
     notice: (handle) => handles.peek(handle)?.notice,
     focus: (handle) => focus(handles.verify(handle)),
@@ -309,6 +314,7 @@ function createEngine(document: Document, handles: Handles, guard: Guard): Engin
     syntheticInsert: (text, handle) => {
       if (handle !== undefined) focused(handle);
       edit(activeElement(document) ?? document.documentElement, "insertText", "insertText", text);
+      return { outcome: "passed", ...caretIn(handle) };
     },
   };
 }

@@ -134,12 +134,11 @@ export function readTyped(field: Element, text: string, append: boolean): TypedT
   const value = isSecretField(field) ? undefined : now.slice(0, MAX_SHOWN);
   const isPlain = isTextInput(field) && !codeSurfaceOf(field);
   const outcome = isPlain ? compareValue(field, wanted) : compareLines(field, was, now, wanted);
-  const { selectionStart } = field as HTMLInputElement;
-  return {
-    outcome: outcome === "different" && now.trim() === was.trim() ? "unchanged" : outcome,
-    value,
-    isCaretAtEnd: !isPlain || (selectionStart ?? now.length) === now.length,
-  };
+  return { outcome: outcome === "different" && now.trim() === was.trim() ? "unchanged" : outcome, value };
+}
+
+export function isCaretAstray(field: Element): boolean {
+  return isTextInput(field) && (field.selectionStart ?? field.value.length) !== field.value.length;
 }
 
 function compareValue(field: HTMLInputElement, wanted: string): TypedText["outcome"] {

@@ -101,6 +101,25 @@ describe.each(["the managed browser without a proxy", "the user's tab"] as const
     }
   });
 
+  test("the last character does not land where a mask has left the caret", async () => {
+    await shop.open(
+      '<input id="code" aria-label="Code">',
+      `window.held = [];
+       code.oninput = ({ data }) => { held.push(code.value); if (data?.length > 1) code.setSelectionRange(0, 0) }`,
+    );
+    await shop.do("type", { name: "Code", text: "abcdefghijk" });
+    expect(await value("code.value")).toBe("abcdefghijk");
+    expect(await value("held.join()")).not.toContain("ka");
+  });
+
+  test("a long text goes nowhere if its field gives the focus away", async () => {
+    await shop.open('<input aria-label="Card" onfocus="thief.focus()"><input id="thief">');
+    expect(await shop.error("type", { name: "Card", text: "a text that is put in at once" })).toContain(
+      "does not take the focus",
+    );
+    expect(await value("thief.value")).toBe("");
+  });
+
   test("a text that does not arrive whole is told, and not submitted", async () => {
     await shop.open(
       `<form onsubmit="out.append('sent'); return false"><input aria-label="Short" maxlength="4"><input type="password" aria-label="PIN" maxlength="4">

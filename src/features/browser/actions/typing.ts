@@ -223,33 +223,33 @@ async function enter(
   const { realm, handle } = field;
   // Only the first stroke is guarded: a field may pass the focus on, as those of a one-time code do.
   let guarded: Target | undefined = field;
-  const strike = async (stroke: (target?: Target) => Promise<Verdict>): Promise<void> => {
+  const strike = async (stroke: (target?: Target) => Promise<Verdict>): Promise<Verdict> => {
     const verdict = await stroke(guarded);
     if (verdict.outcome === "blocked") acceptVerdict(verdict, field, context);
     guarded = undefined;
+    return verdict;
   };
-  const pressKey = (chord: string): Promise<void> =>
+  const pressKey = (chord: string): Promise<Verdict> =>
     strike((target) => input.press(realm, parseChord(chord), target));
 
-  await realm.call("selectContent", handle, append);
+  const characters = [...text];
+  const atOnce =
+    method !== "insert" ? 0 : plan.isCode || /\p{Cc}/u.test(text) ? characters.length : characters.length - 1;
+  const selected = realm.call("selectContent", handle, append);
+  // An insert waits for the selection by itself, which saves a trip to the page.
+  if (atOnce === 0 || plan.kind === "hidden") await selected;
   if (plan.kind === "hidden") {
     const [all, end] = plan.isMac ? ["Meta+a", "Meta+ArrowDown"] : ["Control+a", "Control+End"];
     await pressKey(append ? end : all);
   }
   if (method === "paste") return realm.call("paste", handle, text);
   if (!append && (text === "" || method === "slowly")) await pressKey("Backspace");
-  const characters = [...text];
-  const atOnce =
-    method !== "insert" ? 0 : plan.isCode || /\p{Cc}/u.test(text) ? characters.length : characters.length - 1;
   if (atOnce > 0) {
     const head = characters.slice(0, atOnce).join("");
-    await strike((target) => input.insert(realm, head, target));
-    const held =
-      plan.kind === "input" && RETYPED.test(text) && !append
-        ? await realm.call("readTyped", handle, head, false, false).catch(unlessExpected)
-        : undefined;
+    const { isCaretAstray } = await strike((target) => input.insert(realm, head, target, selected));
     // A mask that has rewritten the text leaves the caret anywhere, and the last character would land there.
-    if (held && !held.isCaretAtEnd) return enter(context, field, plan, "keys", { text });
+    if (isCaretAstray && plan.kind === "input" && RETYPED.test(text) && !append)
+      return enter(context, field, plan, "keys", { text });
   }
   for (const character of characters.slice(atOnce)) {
     if (method === "slowly") await realm.call("nextFrame");

@@ -80,8 +80,13 @@ export class RealInput implements Input {
     }
   }
 
-  insert(_: unknown, text: string, target?: Target): Promise<Verdict> {
-    return this.#keys(target, () => this.#send(() => this.#keyboard().sendCharacter(text)));
+  insert(_: unknown, text: string, target: Target | undefined, ready: Promise<void>): Promise<Verdict> {
+    // A failure may come before anything waits for it.
+    ready.catch(() => {});
+    return this.#keys(target, async () => {
+      await ready;
+      await this.#send(() => this.#keyboard().sendCharacter(text));
+    });
   }
 
   press(_: unknown, chord: NamedKey[], target?: Target): Promise<Verdict> {
@@ -121,7 +126,9 @@ export class RealInput implements Input {
       await Promise.all(fenced.map((outer) => outer.call("fence")));
       await input();
     } finally {
-      verdicts = [realm, ...fenced].map((each) => each.call("verdict").catch(leftAfterInput));
+      verdicts = [realm, ...fenced].map((each) =>
+        each.call("verdict", gesture === "keys" ? handle : undefined).catch(leftAfterInput),
+      );
     }
     const { state } = this.tab;
     const all = Promise.all(verdicts);
