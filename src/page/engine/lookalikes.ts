@@ -39,9 +39,7 @@ export function withSameTag(element: Element): Element[] {
 /** A page has thousands of `div`s, of which few are controls. */
 const isGeneric = (element: Element): boolean =>
   !/^(?:a|button|input|select|textarea)$/.test(element.localName);
-const byClass = memo((elements: Element[]) =>
-  Map.groupBy(elements, (element) => (isGeneric(element) ? element.classList[0] : undefined)),
-);
+const byClass = memo((elements: Element[]) => Map.groupBy(elements, ({ classList }) => classList[0]));
 const byLabel = memo((elements: Element[]) => Map.groupBy(elements, labelOf));
 
 const counted = memo((all: Element[]): Lookalikes => {
@@ -60,6 +58,7 @@ const counted = memo((all: Element[]): Lookalikes => {
 });
 
 export function lookalikesOf(element: Element): Lookalikes {
-  const kin = byClass(withSameTag(element)).get(isGeneric(element) ? element.classList[0] : undefined);
+  const all = withSameTag(element);
+  const kin = isGeneric(element) ? byClass(all).get(element.classList[0]) : all;
   return counted((kin && byLabel(kin).get(labelOf(element))) ?? [element]);
 }

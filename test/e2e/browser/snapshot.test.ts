@@ -156,3 +156,10 @@ test("frames of every kind are set in, and a frame that navigates ends only its 
   expect(browser.received).toEqual(["top"]);
   expect(await browser.do("snapshot", { find: "near" })).toContain("  e");
 });
+
+test("the first snapshot has what listens for clicks, however many buttons come before it", async () => {
+  const page =
+    await browser.open(`${ordersTable(1600)}<div id="chat" style="position:fixed;top:0;right:0">Chat</div>
+    <script>for (const one of document.querySelectorAll("a,button,#chat")) one.addEventListener("click", () => {})</script>`);
+  expect(page).toContain('clickable "Chat"');
+});

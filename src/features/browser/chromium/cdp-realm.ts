@@ -10,8 +10,9 @@ export const ENGINE_SCRIPT: string = bundlePage("engine/isolated.ts", "iife");
 const INSPECTOR: string = `function(name, argument) { const module = {}; ${bundlePage("debug/inspect.ts", "cjs")}
 return module.exports[name](this, argument) }`;
 const CLICK_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
-/** How many new listening elements one read takes in. The rest wait for the next. */
-const MAX_NOTED_AT_ONCE = 1500;
+/** Each listening element costs a command, once. */
+const MAX_NOTED = 50_000;
+const NOTED_AT_ONCE = 1500;
 /** An element with more is a framework's root, which listens for everything on behalf of its content. */
 const MAX_OWN_LISTENERS = 40;
 const GONE = /context|given id|object id|belong to the document|No frame|closed|detached|navigated/i;
@@ -25,7 +26,8 @@ export interface FrameHost {
 
 /** The engine in an isolated world of one frame of the managed browser. */
 export class CdpRealm extends Realm {
-  readonly #noted = new Set<number>();
+  /** The nodes of the last search, which the engine has been told of. */
+  #noted = new Set<number>();
 
   private constructor(
     private readonly host: FrameHost,
@@ -108,20 +110,28 @@ export class CdpRealm extends Realm {
   }
 
   async refresh(): Promise<void> {
-    const find = async (): Promise<Protocol.Runtime.CallArgument[]> => {
-      const found = (await Promise.all([this.#closedRoots(), this.#listeners()])).flat();
-      const fresh = [...new Set(found)].filter((id) => !this.#noted.has(id)).slice(0, MAX_NOTED_AT_ONCE);
-      const resolved = fresh.map(async (backendNodeId) => {
-        this.#noted.add(backendNodeId);
-        const request = { backendNodeId, executionContextId: this.world.contextId, objectGroup: "noted" };
-        return (await this.session.send("DOM.resolveNode", request).catch(() => undefined))?.object.objectId;
-      });
-      return (await Promise.all(resolved)).flatMap((objectId) => (objectId ? { objectId } : []));
-    };
-    const nodes = await this.host.ask(find().catch(rethrow));
-    if (nodes.length === 0) return;
+    const search = Promise.all([this.#closedRoots(), this.#listeners()]).catch(rethrow);
+    const found = new Set((await this.host.ask(search)).flat().slice(0, MAX_NOTED));
+    const fresh = [...found.difference(this.#noted)];
+    for (let at = 0; at < fresh.length; at += NOTED_AT_ONCE)
+      await this.#note(fresh.slice(at, at + NOTED_AT_ONCE));
+    this.#noted = found;
+  }
+
+  async #note(backendNodeIds: number[]): Promise<void> {
+    const { session, world } = this;
+    // A group of its own, since another call may be reading the page too.
+    const objectGroup = crypto.randomUUID();
+    const resolved = backendNodeIds.map((backendNodeId) =>
+      session
+        .send("DOM.resolveNode", { backendNodeId, executionContextId: world.contextId, objectGroup })
+        .catch(() => undefined),
+    );
+    const nodes = (await this.host.ask(Promise.all(resolved))).flatMap((node) =>
+      node?.object.objectId ? { objectId: node.object.objectId } : [],
+    );
     await this.#callEngine("function(...nodes) { this.note(...nodes) }", nodes);
-    this.session.send("Runtime.releaseObjectGroup", { objectGroup: "noted" }).catch(() => {});
+    session.send("Runtime.releaseObjectGroup", { objectGroup }).catch(() => {});
   }
 
   async #listeners(): Promise<number[]> {
