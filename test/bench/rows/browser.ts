@@ -56,7 +56,10 @@ export async function run(): Promise<Report> {
       check(taken.result.text.includes(sign), tool, `the snapshot lacks ${sign}`);
       return taken;
     };
-  const table: Report["table"] = [["ms / tokens", ...tools.map(({ name }) => name), "bare CDP"]];
+  const table: Report["table"] = [
+    ["ms / tokens", ...tools.map(({ name }) => name), "bare CDP", "a plain call"],
+  ];
+  const plainCall = () => tools[0].call(["proxy", { action: "list" }]);
   const measure = async (
     label: string,
     operation: Operation,
@@ -64,7 +67,9 @@ export async function run(): Promise<Report> {
     rounds = ROUNDS,
   ) => {
     const tokens = new Map<Tool, number>();
-    const all = await interleave([...tools, ...(least ? [least] : [])], rounds, async (tool, round) => {
+    // Peers stand on both sides of the plain call, so that it finds agnt's processes as cold as the operation does.
+    const turns = least ? [...tools.slice(0, 2), plainCall, ...tools.slice(2), least] : tools;
+    const all = await interleave(turns, rounds, async (tool, round) => {
       // All browsers draw on one beat. Without this, each tool would always start at the same point of a frame.
       await Bun.sleep((round * FRAME_MS) / rounds);
       if (typeof tool === "function") return (await timed(() => tool(round))).ms;
@@ -72,13 +77,14 @@ export async function run(): Promise<Report> {
       tokens.set(tool, countTokens(result.text));
       return ms;
     });
-    const [ms, floor] = [all.slice(0, tools.length), all[tools.length]];
+    const medianOf = (turn: unknown) => all[turns.indexOf(turn as Tool)];
+    const [ms, floor, hop] = [tools.map(medianOf), medianOf(least), medianOf(plainCall)];
     table.push([
       label,
       ...tools.map((tool, at) => `${Math.round(ms[at])} / ${tokens.get(tool)}`),
-      least ? Math.round(floor) : "",
+      ...(least ? [Math.round(floor), hop.toFixed(1)] : ["", ""]),
     ]);
-    return { ms, floor, tokens: tokens.get(tools[0]) ?? Infinity };
+    return { ms, floor, hop, tokens: tokens.get(tools[0]) ?? Infinity };
   };
 
   await openInAll(FORM);
@@ -167,28 +173,19 @@ export async function run(): Promise<Report> {
         "",
       ).length,
   );
-  table.push(["calls for that form", ...calls, ""]);
+  table.push(["calls for that form", ...calls, "", ""]);
   await openInAll(ordersTable(625));
-  const large = await measure(
-    "snapshot of a 625-row table",
-    snapshotShowing("Customer 3"),
-    () => bare.snapshot(),
-    7,
+  const large = await measure("snapshot of a 625-row table", snapshotShowing("Customer 3"), () =>
+    bare.snapshot(),
   );
   const found = await timed(() => tools[0].call(["browser", { action: "snapshot", find: "Customer 600" }]));
 
-  const [hop] = await interleave([tools[0]], ROUNDS, async (tool) => {
-    await Bun.sleep(FRAME_MS);
-    return (await timed(() => tool.call(["proxy", { action: "list" }]))).ms;
-  });
-  table.push(["a call that needs no browser", hop.toFixed(1), ...tools.map(() => "")]);
-
   /** Against the peer at `at`, or else the fastest. */
-  const against = (what: string, { ms, floor }: typeof click, target: number, at?: number) => {
+  const against = (what: string, { ms, floor, hop }: typeof click, target: number, at?: number) => {
     const peer = at ? ms[at] : Math.min(...ms.slice(1));
     const { claim, met } = atMost(what, ms[0] / peer, target);
     const [bare, called] = [floor, floor + hop].map((least) => (least / peer).toFixed(2));
-    return { claim: `${claim}; bare CDP has ${bare}, or ${called} with that call`, met };
+    return { claim: `${claim}; bare CDP has ${bare}, or ${called} with a plain call`, met };
   };
   return {
     title: "Browser control",

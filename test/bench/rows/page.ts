@@ -3,6 +3,7 @@ import { launchChromium } from "../../support/chromium.ts";
 import { connected, proxiedApp, proxyFor } from "../../support/proxied.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
+import { startBareProxy } from "../bare-proxies.ts";
 import { atMost, interleave, type Report, verify } from "../measure.ts";
 import { MODULES, viteApp } from "../vite-app.ts";
 
@@ -45,8 +46,10 @@ export async function run(): Promise<Report> {
     async () => (await agent.json("proc", { action: "status", process_id: "dev" })).urls[0],
   );
   const proxied = await proxyFor(agent, vite);
+  await using served = await startBareProxy("Bun.serve", new URL(vite).origin, sandbox);
+  await using piped = await startBareProxy("node:http", new URL(vite).origin, sandbox);
 
-  const load = await interleave([proxied.url, vite], ROUNDS, (url) =>
+  const load = await interleave([proxied.url, vite, served.url, piped.url], 2 * ROUNDS - 1, (url) =>
     inFreshPage(browser, async (page) => {
       await page.goto(url);
       const ms = await (await page.waitForFunction("window.renderedAt", { polling: 100 })).jsonValue();
@@ -54,7 +57,7 @@ export async function run(): Promise<Report> {
         (await page.evaluate("document.querySelectorAll('section').length")) === MODULES,
         "the app is not whole",
       );
-      if (url !== vite) await connected(page);
+      if (url === proxied.url) await connected(page);
       return ms as number;
     }),
   );
@@ -83,15 +86,16 @@ export async function run(): Promise<Report> {
   const busy = pairs.toSorted((a, b) => a[0] / a[1] - b[0] / b[1])[Math.floor(ROUNDS / 2)];
   verify((await ticker.log({ types: ["mutation"], limit: 1 })).length > 0, "no mutation was recorded");
 
+  const bare = Math.min(...load.slice(2)) / load[1];
   return {
     title: "What a page pays",
     table: [
-      ["ms", "through agnt", "without"],
+      ["ms", "through agnt", "without", "a bare Bun.serve", "a bare node:http in Bun"],
       [`cold load of a Vite app with ${MODULES} modules`, ...load.map(Math.round)],
-      ["main thread's time for 10,000 changes in 2 s", ...busy.map(Math.round)],
+      ["main thread's time for 10,000 changes in 2 s", ...busy.map(Math.round), "", ""],
     ],
     targets: [
-      atMost("the cold load", load[0] / load[1], 1.06),
+      atMost(`the cold load, where the better bare proxy has ${bare.toFixed(2)}`, load[0] / load[1], 1.06),
       atMost("the changing page", busy[0] / busy[1], 1.05),
     ],
   };

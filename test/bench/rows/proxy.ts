@@ -1,20 +1,13 @@
 import { join } from "node:path";
 import { NAVIGATION, proxyFor, SCRIPT_TAG } from "../../support/proxied.ts";
 import { Sandbox } from "../../support/sandbox.ts";
+import { startBareProxy } from "../bare-proxies.ts";
 import { installPeers } from "../contenders.ts";
 import { FILES, hammer, startNginx, startServer } from "../load.ts";
 import { atLeast, interleave, type Report, verify } from "../measure.ts";
 
 const ROUNDS = 7;
 const SECONDS = 2;
-const bareProxy = (port: number, target: string) => `Bun.serve({ hostname: "127.0.0.1", port: ${port},
-  fetch: ({ url, headers }) => fetch("${target}" + url.slice(url.indexOf("/", 8)), { headers, decompress: false, redirect: "manual" }) })`;
-const barePipe = (
-  port: number,
-  target: string,
-) => `const http = require("node:http"), agent = new http.Agent({ keepAlive: true });
-  http.createServer(({ url, headers }, response) => http.get("${target}" + url, { headers, agent }, (answer) =>
-    answer.pipe(response.writeHead(answer.statusCode, answer.rawHeaders)))).listen(${port}, "127.0.0.1")`;
 
 export async function run(): Promise<Report> {
   await using sandbox = new Sandbox();
@@ -26,8 +19,8 @@ export async function run(): Promise<Report> {
   await using httpProxy = await startPeer("http-proxy");
   await using browserSync = await startPeer("browser-sync");
   await using keptAlive = await startPeer("http-proxy-keep-alive");
-  await using bare = await startServer((port) => [process.execPath, "-e", bareProxy(port, app.url)], sandbox);
-  await using pipe = await startServer((port) => [process.execPath, "-e", barePipe(port, app.url)], sandbox);
+  await using bare = await startBareProxy("Bun.serve", app.url, sandbox);
+  await using pipe = await startBareProxy("node:http", app.url, sandbox);
   const agent = await sandbox.mcp();
   const own = await proxyFor(agent, app.url);
   const urls = [
